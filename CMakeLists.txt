@@ -1,0 +1,29 @@
+cmake_minimum_required(VERSION 3.20)
+project(condep LANGUAGES CXX)
+
+option(CONDEP_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+set(PYBIND11_FINDPYTHON ON)
+find_package(pybind11 CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/*.cpp)
+pybind11_add_module(_core NO_EXTRAS ${sources})
+target_include_directories(_core PRIVATE cpp)
+target_link_libraries(_core PRIVATE Threads::Threads)
+
+if(MSVC)
+  target_compile_options(_core PRIVATE /W3 /utf-8 /fp:precise $<$<BOOL:${CONDEP_WERROR}>:/WX>)
+else()
+  # Fused multiply-adds would round differently on each instruction set, and so change the draws.
+  # The other two flags change no value, and let loops with roots and selections vectorise.
+  target_compile_options(_core PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math
+                         -Wall -Wextra -Wshadow $<$<BOOL:${CONDEP_WERROR}>:-Werror>)
+endif()
+
+install(TARGETS _core LIBRARY DESTINATION condep)

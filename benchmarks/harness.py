@@ -1,0 +1,56 @@
+"""Timing and printing that all benchmarks share."""
+
+import importlib
+import os
+import platform
+import time
+from pathlib import Path
+
+SHARED = Path(os.environ.get("CONDEP_SHARED", Path(__file__).resolve().parents[2] / "shared"))
+
+
+def best_time(job, seconds=0.5, repeats=3):
+    """Return the least time of one call, over `repeats` calls or `seconds`, whichever is longer."""
+    times = []
+    while len(times) < repeats or sum(times) < seconds:
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def peer(module):
+    """Import a peer, or say that it is skipped and return None."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        print(f"Skipped {module}: it is not installed.")
+        return None
+
+
+def _cell(value):
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    return str(value)
+
+
+def print_table(title, rows):
+    """Print a list of dicts as a Markdown table."""
+    header = list(dict.fromkeys(key for row in rows for key in row))
+    lines = [header, *([_cell(row.get(key)) for key in header] for row in rows)]
+    widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    print(f"\n{title}\n")
+    for line in lines:
+        print("| " + " | ".join(map(str.ljust, line, widths)) + " |", flush=True)
+
+
+def describe_machine():
+    from condep._core import runtime
+
+    return (
+        f"{platform.machine()}, {os.cpu_count()} cores, {runtime.active_isa()} path, "
+        f"Python {platform.python_version()}"
+    )

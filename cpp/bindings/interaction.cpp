@@ -1,0 +1,7 @@
+#include "bindings/bindings.hpp"
+
+namespace condep::bindings {
+
+void bind_interaction(py::module_) {}
+
+}  // namespace condep::bindings

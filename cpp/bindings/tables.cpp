@@ -1,0 +1,126 @@
+#include "bindings/columns.hpp"
+#include "tables/cells.hpp"
+#include "tables/table.hpp"
+
+namespace condep::bindings {
+namespace {
+
+template <class T>
+py::array read_only_view(const void* data, std::size_t size, const py::object& owner) {
+  py::array_t<T> view(static_cast<py::ssize_t>(size), static_cast<const T*>(data), owner);
+  view.attr("setflags")(false);
+  return view;
+}
+
+py::array codes_array(const py::object& self) {
+  const Column column = self.cast<const Codes&>().column();
+  return column.narrow() ? read_only_view<std::uint8_t>(column.codes, column.n_rows, self)
+                         : read_only_view<std::uint32_t>(column.codes, column.n_rows, self);
+}
+
+py::array weights_array(const py::object& self) {
+  const auto& values = self.cast<const Weights&>().values;
+  return read_only_view<Count>(values.data(), values.size(), self);
+}
+
+Codes make_codes(const py::array& values, std::uint32_t n_levels) {
+  if (py::isinstance<py::array_t<std::uint8_t>>(values))
+    return {as_span(Array<std::uint8_t>(values)), n_levels};
+  return {as_span(Array<std::int64_t>(values)), n_levels};
+}
+
+Weights make_weights(const Array<Count>& array) {
+  const auto values = as_span(array);
+  Count room = Count{1} << 53;
+  for (const Count value : values) {
+    if (value < 0 || value > room) throw std::invalid_argument("The counts are out of range.");
+    room -= value;
+  }
+  return {{values.begin(), values.end()}};
+}
+
+// Ranks bytes among those that occur. Returns the codes and the bytes that they stand for.
+py::tuple encode_bytes(const Array<std::uint8_t>& array) {
+  const auto values = as_span(array);
+  std::uint32_t rank[256] = {};
+  for (const auto value : values) rank[value] = 1;
+  std::vector<std::int64_t> levels;
+  for (int value = 0; value < 256; ++value) {
+    if (!rank[value]) continue;
+    rank[value] = static_cast<std::uint32_t>(levels.size());
+    levels.push_back(value);
+  }
+  std::vector<std::uint8_t> ranks(values.size());
+  std::transform(values.begin(), values.end(), ranks.begin(),
+                 [&](std::uint8_t value) { return static_cast<std::uint8_t>(rank[value]); });
+  Codes codes(std::span<const std::uint8_t>(ranks), static_cast<std::uint32_t>(levels.size()));
+  return py::make_tuple(std::move(codes), to_array(std::move(levels)));
+}
+
+py::tuple occupied_cells(const CodesList& tested, const CodesList& given, const Weights* weights) {
+  const SampleArguments arguments(tested, given, weights);
+  Cells cells = without_gil([&] { return find_cells(arguments.sample()); });
+  return py::make_tuple(to_array(std::move(cells.row)), to_array(std::move(cells.count)),
+                        to_array(std::move(cells.stratum_start)));
+}
+
+py::tuple join_columns(const CodesList& columns) {
+  const SampleArguments arguments(columns, {}, nullptr);
+  std::vector<std::uint32_t> cell_of_row(arguments.sample().n_rows());
+  Cells cells = without_gil([&] { return find_cells(arguments.sample(), cell_of_row); });
+  Codes codes(std::span<const std::uint32_t>(cell_of_row),
+              static_cast<std::uint32_t>(cells.row.size()));
+  return py::make_tuple(std::move(codes), to_array(std::move(cells.row)));
+}
+
+// Python's integers, since the degrees of freedom can pass 2^64.
+py::object exact_df(const Table& table) {
+  if (table.df < 0x1p53) return py::int_(static_cast<std::int64_t>(table.df));
+  py::object df = py::int_(0);
+  for (std::size_t s = 0; s < table.margins.n_strata(); ++s) {
+    const Stratum stratum = table.margins[s];
+    py::object cells = py::int_(1);
+    for (std::size_t j = 0; j < stratum.n_variables(); ++j)
+      cells = cells * py::int_(stratum.margin(j).size());
+    df = df + cells - py::int_(1 + stratum.all_margins().size() - stratum.n_variables());
+  }
+  return df;
+}
+
+}  // namespace
+
+void bind_tables(py::module_ module) {
+  py::class_<Codes>(module, "Codes")
+      .def(py::init(&make_codes))
+      .def_property_readonly("array", codes_array)
+      .def_property_readonly("n_levels", [](const Codes& self) { return self.column().n_levels; })
+      .def_property_readonly("has_missing",
+                             [](const Codes& self) { return self.column().has_missing; })
+      .def("__reduce__", [](const py::object& self) {
+        return py::make_tuple(py::type::of(self),
+                              py::make_tuple(codes_array(self), self.attr("n_levels")));
+      });
+  py::class_<Weights>(module, "Weights")
+      .def(py::init(&make_weights))
+      .def_property_readonly("array", weights_array)
+      .def("__reduce__", [](const py::object& self) {
+        return py::make_tuple(py::type::of(self), py::make_tuple(weights_array(self)));
+      });
+  py::class_<Table>(module, "Table")
+      .def_readonly("statistic", &Table::statistic)
+      .def_property_readonly("df", exact_df)
+      .def_readonly("n", &Table::n)
+      .def_readonly("n_informative", &Table::n_informative)
+      .def_readonly("n_strata", &Table::n_strata);
+
+  module.def("count_table", [](const CodesList& tested, const CodesList& given,
+                               const Weights* weights, unsigned workers) {
+    const SampleArguments arguments(tested, given, weights);
+    return without_gil([&] { return count_table(arguments.sample(), workers); });
+  });
+  module.def("encode_bytes", encode_bytes);
+  module.def("occupied_cells", occupied_cells);
+  module.def("join_columns", join_columns);
+}
+
+}  // namespace condep::bindings

@@ -1,0 +1,36 @@
+#pragma once
+#include <cstdint>
+#include <vector>
+
+namespace condep {
+
+enum class Route : std::uint8_t {
+  untestable,
+  chi2,
+  corrected_chi2,
+  exact,
+  permutation,
+  tilting,
+  annealing,
+  collisions,
+  approximation,  // Of a p-value below the smallest that was asked for.
+  upper_bound,
+};
+
+// The name that users see as `method`.
+[[nodiscard]] inline const char* route_name(Route route) {
+  constexpr const char* names[] = {"untestable",    "chi2",       "corrected-chi2", "exact",
+                                   "permutation",   "tilting",    "annealing",      "collisions",
+                                   "approximation", "upper-bound"};
+  return names[static_cast<int>(route)];
+}
+
+struct PValue {
+  double log_p = 0;
+  Route route = Route::untestable;
+  double relative_error = 0;  // The Monte Carlo standard error over the p-value.
+  std::uint64_t n_resamples = 0;
+  std::vector<double> draws{};  // The permuted G, on the route that draws them plainly.
+};
+
+}  // namespace condep

@@ -1,0 +1,141 @@
+#include "tables/table.hpp"
+
+#include <numeric>
+
+#include "numerics/special.hpp"
+#include "runtime/parallel.hpp"
+#include "tables/cells.hpp"
+#include "tables/histogram.hpp"
+
+namespace condep {
+namespace {
+
+// Builds a Table one stratum at a time.
+class Summariser {
+ public:
+  explicit Summariser(std::span<const std::uint32_t> levels) : starts_{0} {
+    for (const auto n_levels : levels) starts_.push_back(starts_.back() + n_levels);
+    totals_.resize(starts_.back());
+  }
+
+  // `counts` are the stratum's occupied cells, and level(cell, variable) gives their codes.
+  template <class Level>
+  void add_stratum(std::span<const Count> counts, const Level& level) {
+    if (counts.empty()) return;
+    const Count size = std::reduce(counts.begin(), counts.end());
+    table_.n += size;
+    ++table_.n_strata;
+    for (std::size_t j = 0; j + 1 < starts_.size(); ++j) {
+      if (counts.size() > 4096) checkpoint();
+      const std::size_t first = seen_.size();
+      for (std::size_t cell = 0; cell < counts.size(); ++cell) {
+        const std::size_t slot = starts_[j] + level(cell, j);
+        if (totals_[slot] == 0) seen_.push_back(slot);
+        totals_[slot] += counts[cell];
+      }
+      margin_.clear();
+      for (std::size_t i = first; i < seen_.size(); ++i) margin_.push_back(totals_[seen_[i]]);
+      table_.margins.add_variable(margin_);
+    }
+    if (table_.margins.close_stratum(size)) {
+      const Stratum stratum = table_.margins[table_.margins.n_strata() - 1];
+      table_.n_informative += size;
+      table_.df += stratum.df();
+      table_.statistic += statistic(stratum, counts, level);
+    }
+    for (const auto slot : seen_) totals_[slot] = 0;
+    seen_.clear();
+  }
+
+  Table finish() { return std::move(table_); }
+
+ private:
+  static constexpr Count kSmall = 4095;
+
+  template <class Level>
+  double statistic(const Stratum& stratum, std::span<const Count> counts, const Level& level) {
+    const auto size = static_cast<double>(stratum.size());
+    double sum = 0;
+    for (const Count n : counts) sum += n <= kSmall ? small_[n] : x_log_x(static_cast<double>(n));
+    const double quick = 2 * (sum - stratum.baseline());
+    // The quick form cancels badly when G is tiny beside n log n.
+    if (quick > size * (stratum.size() <= kSmall ? 1e-6 : 1e-2)) return quick;
+
+    double half = 0, unseen = size;
+    for (std::size_t cell = 0; cell < counts.size(); ++cell) {
+      double expected = size;
+      for (std::size_t j = 0; j + 1 < starts_.size(); ++j)
+        expected = expected * static_cast<double>(totals_[starts_[j] + level(cell, j)]) / size;
+      if (expected < 1e-280) return quick;
+      half += deviance(static_cast<double>(counts[cell]), expected);
+      unseen -= expected;
+    }
+    if (static_cast<double>(counts.size()) < stratum.n_cells()) half += std::max(unseen, 0.0);
+    return half < 1e-28 * size ? 0 : 2 * half;
+  }
+
+  const double* small_ = log_tables(kSmall).x_log_x;
+  std::vector<std::size_t> starts_, seen_;
+  std::vector<Count> totals_, margin_;
+  Table table_;
+};
+
+std::vector<std::uint32_t> levels_of(std::span<const Column> columns) {
+  std::vector<std::uint32_t> levels;
+  for (const Column& column : columns) levels.push_back(column.n_levels);
+  return levels;
+}
+
+Table summarise_cells(const Sample& sample, const Cells& cells) {
+  const auto tested = sample.tested();
+  Summariser summariser(levels_of(tested));
+  for (std::size_t s = 0; s + 1 < cells.stratum_start.size(); ++s) {
+    if (s % 256 == 0) checkpoint();
+    const std::size_t first = cells.stratum_start[s];
+    summariser.add_stratum(
+        {cells.count.data() + first, cells.stratum_start[s + 1] - first},
+        [&](std::size_t cell, std::size_t j) { return tested[j][cells.row[first + cell]]; });
+  }
+  return summariser.finish();
+}
+
+}  // namespace
+
+Table count_table(const Sample& sample, unsigned workers) {
+  if (!fits_histogram(sample)) return summarise_cells(sample, find_cells(sample));
+  return summarise_counts(histogram(sample, workers), levels_of(sample.tested()));
+}
+
+Table summarise_counts(std::span<const Count> counts, std::span<const std::uint32_t> levels) {
+  if (counts.empty()) return {};
+  const std::size_t d = levels.size();
+  std::size_t n_cells = 1;
+  for (const auto n_levels : levels) n_cells *= n_levels;
+
+  std::vector<std::uint32_t> codes(n_cells * d), occupied(n_cells);
+  for (std::size_t cell = 1; cell < n_cells; ++cell) {
+    bool carry = true;
+    for (std::size_t j = d; j-- > 0;) {
+      const std::uint32_t code = codes[(cell - 1) * d + j] + carry;
+      carry = code == levels[j];
+      codes[cell * d + j] = carry ? 0 : code;
+    }
+  }
+
+  Summariser summariser(levels);
+  std::vector<Count> positive(n_cells);
+  for (std::size_t first = 0; first < counts.size(); first += n_cells) {
+    std::size_t n_occupied = 0;
+    for (std::uint32_t cell = 0; cell < n_cells; ++cell) {
+      occupied[n_occupied] = cell;
+      positive[n_occupied] = counts[first + cell];
+      n_occupied += counts[first + cell] > 0;
+    }
+    summariser.add_stratum({positive.data(), n_occupied}, [&](std::size_t cell, std::size_t j) {
+      return codes[occupied[cell] * d + j];
+    });
+  }
+  return summariser.finish();
+}
+
+}  // namespace condep

@@ -1,0 +1,52 @@
+"""Tests of conditional dependence, with p-values that hold on sparse tables."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from condep._data.dataset import Dataset as Dataset
+
+# Names load on first use, so that the command line can answer before NumPy and pandas are imported.
+_MODULES = {
+    "Dataset": "_data.dataset",
+    "independence_test": "_independence.test",
+    "IndependenceResult": "_independence.result",
+    "m_matrix": "_independence.m_matrix",
+    "m_eigenvalues": "_independence.m_matrix",
+    "entropy": "_measures",
+    "mutual_information": "_measures",
+    "multiinformation": "_measures",
+    "interaction_information": "_measures",
+    "information_distance": "_measures",
+    "interaction_distance": "_measures",
+    "interaction_test": "_interaction",
+    "InteractionResult": "_interaction",
+    "independence_scan": "_scan",
+    "interaction_scan": "_scan",
+    "merge_scans": "_scan",
+    "ScanResult": "_scan",
+    "mic": "_continuous",
+    "mic_scan": "_continuous",
+    "interaction_mic": "_continuous",
+    "distance_correlation": "_continuous",
+    "residual_distance_correlation": "_continuous",
+    "read": "_files",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_MODULES)
+
+    def __getattr__(name: str) -> object:
+        if name in _MODULES:
+            value = getattr(import_module(f"condep.{_MODULES[name]}"), name)
+        elif name == "adapters":
+            value = import_module("condep.adapters")
+        elif name == "__version__":
+            value = import_module("importlib.metadata").version("condep")
+        else:
+            raise AttributeError(f"module 'condep' has no attribute {name!r}")
+        globals()[name] = value
+        return value
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -1,0 +1,3 @@
+from . import nulls as nulls
+from . import runtime as runtime
+from . import tables as tables

@@ -1,0 +1,1 @@
+"""The data layer: the only one that sees raw columns."""

@@ -1,0 +1,82 @@
+"""Cuts a numeric column into intervals. A value on a cut goes in the lower one."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from condep._core.tables import Codes, Weights
+from condep._data.encoding import MAX_PLAIN_LEVELS, Variable, has_fractions
+from condep._options import check_integer
+
+Bins: TypeAlias = int | Mapping[Any, int | Sequence[float] | NDArray[Any]] | None
+Rule: TypeAlias = int | NDArray[np.float64]
+
+MAX_BINS = 1_000_000
+
+
+def check_rule(name: Hashable, rule: Any) -> Rule:
+    if np.ndim(rule) == 0:
+        return check_integer(f"bins for {name!r}", rule, 2, MAX_BINS)
+    edges = np.array(rule)
+    usable = edges.ndim == 1 and edges.size and edges.dtype.kind in "iuf"
+    if not (usable and np.all(edges[1:] > edges[:-1]) and not np.isnan(edges).any()):
+        raise ValueError(f"The bin edges for {name!r} must be increasing numbers, not {rule!r}.")
+    return edges.astype(np.float64)
+
+
+def needs_bins(numbers: NDArray[np.float64]) -> bool:
+    distinct = pd.unique(numbers[~np.isnan(numbers)])
+    return len(distinct) > MAX_PLAIN_LEVELS or has_fractions(distinct)
+
+
+def equal_frequency_cuts(
+    numbers: NDArray[np.float64], n_bins: int, counts: NDArray[np.int64] | None = None
+) -> NDArray[np.float64]:
+    """Return the largest value of each bin but the last. Ties can leave fewer bins."""
+    total = len(numbers) if counts is None else int(counts.sum())
+    ranks = np.array([(total - 1) * k // n_bins for k in range(1, n_bins)])
+    if counts is None:
+        ordered = np.sort(numbers)
+    else:
+        order = np.argsort(numbers)
+        ordered = numbers[order]
+        ranks = np.searchsorted(np.cumsum(counts[order]), ranks, side="right")
+    # A cut among tied maxima would leave nothing above it, so it moves below them.
+    below_top = int(np.searchsorted(ordered, ordered[-1])) - 1
+    return np.unique(ordered[np.minimum(ranks, below_top)]) if below_top >= 0 else np.empty(0)
+
+
+def _interval_labels(cuts: NDArray[np.float64]) -> NDArray[Any]:
+    if not len(cuts):
+        return np.array(["all"], dtype=object)
+    for digits in (6, 17):
+        texts = [f"{cut:.{digits}g}" for cut in cuts]
+        if len(set(texts)) == len(texts):
+            break
+    inner = [f"({low}, {high}]" for low, high in pairwise(texts)]
+    return np.array([f"<= {texts[0]}", *inner, f"> {texts[-1]}"], dtype=object)
+
+
+def cut(
+    numbers: NDArray[np.float64], name: Hashable, rule: Rule, weights: Weights | None
+) -> Variable:
+    missing = np.isnan(numbers)
+    counted = ~missing if weights is None else ~missing & (weights.array > 0)
+    present = numbers[counted]
+    if not len(present):
+        cuts = np.empty(0)
+    elif isinstance(rule, int):
+        cuts = equal_frequency_cuts(
+            present, rule, None if weights is None else weights.array[counted]
+        )
+    else:
+        # Edges that span the data are outer bounds, as in pandas.cut(include_lowest=True).
+        spans = len(rule) > 2 and rule[0] <= present.min() and present.max() <= rule[-1]
+        cuts = rule[1:-1] if spans else rule
+    positions = np.searchsorted(cuts, numbers)
+    positions[missing] = -1
+    return Variable(name, Codes(positions, len(cuts) + 1), _interval_labels(cuts), binned=True)

@@ -1,0 +1,183 @@
+"""A table whose columns are encoded once."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from condep._core.tables import Weights
+from condep._data.binning import MAX_BINS, Bins, Rule, check_rule, cut, needs_bins
+from condep._data.encoding import (
+    Variable,
+    as_numbers,
+    encode,
+    encode_counts,
+    is_declared_categorical,
+)
+from condep._data.sources import ColumnsSource, Source, as_source
+from condep._options import check_choice, check_integer
+from condep._reports import format_names
+
+Data: TypeAlias = Any
+"""A pandas or polars DataFrame, a pyarrow Table, a dict of columns, a 2-D array or a Dataset."""
+
+Missing: TypeAlias = Literal["drop", "category", "raise"]
+
+
+class Dataset:
+    """A table prepared for many tests: each column is encoded once, on first use.
+
+    Later changes to ``data`` do not reach it. Threads may share it, and it can be pickled.
+
+    Parameters
+    ----------
+    data : DataFrame, pyarrow Table, dict of columns or 2-D array
+        One row per observation. Only equality between labels matters.
+    missing : {"drop", "category", "raise"}
+        With "drop", each test uses the rows that are complete in its own columns.
+        With "category", missing is one more level.
+    bins : int or dict, optional
+        A dict gives columns a number of equal-frequency bins, or their edges. An int applies to
+        the tested columns that are fractional or have over 20 numeric values.
+    counts : column name, optional
+        A column of whole, non-negative frequencies.
+
+    Examples
+    --------
+    >>> Dataset({"smokes": ["yes", "no", "no"], "coughs": ["yes", "no", None]})
+    Dataset of 3 rows and 2 columns: smokes, coughs
+    """
+
+    def __init__(
+        self,
+        data: Data,
+        *,
+        missing: Missing = "drop",
+        bins: Bins = None,
+        counts: Hashable | None = None,
+    ) -> None:
+        if isinstance(data, Dataset):
+            data = as_dataset(data, None if missing == "drop" else missing, bins, counts)
+            self._configure(data._source, data._missing, data._bins, data._counts)
+        else:
+            self._configure(as_source(data).snapshot(), missing, bins, counts)
+
+    def _configure(
+        self, source: Source, missing: Missing, bins: Bins, counts: Hashable | None
+    ) -> None:
+        check_choice("missing", missing, ("drop", "category", "raise"))
+        self._source = source
+        self._missing = missing
+        self._counts = counts
+        self._bins: int | dict[Hashable, Rule] = {}
+        if isinstance(bins, Mapping):
+            for name in bins:
+                source.require(name)
+            self._bins = {name: check_rule(name, rule) for name, rule in bins.items()}
+        elif bins is not None:
+            self._bins = check_integer("bins", bins, 2, MAX_BINS)
+        self._weights: Weights | None = None
+        self._n_total = source.n_rows
+        if counts is not None:
+            source.require(counts)
+            self._weights = encode_counts(source.values(counts), counts)
+            self._n_total = int(self._weights.array.sum())
+        # An int `bins` spares given columns, so only then does a column's role change its codes.
+        self._tested: dict[Hashable, Variable] = {}
+        self._given = {} if isinstance(self._bins, int) else self._tested
+
+    @classmethod
+    def from_table(cls, table: ArrayLike, names: Sequence[Hashable] | None = None) -> "Dataset":
+        """Return the data that an n-dimensional contingency table counts.
+
+        Each axis becomes a column, named by ``names`` or by its position.
+
+        Examples
+        --------
+        >>> Dataset.from_table([[3, 1], [1, 3]], ["x", "y"])
+        Dataset of 8 rows and 2 columns: x, y
+        """
+        array = np.asarray(table)
+        if array.ndim == 0:
+            raise ValueError("table must be an array of counts, with one axis for each variable.")
+        axes: list[Hashable] = list(range(array.ndim) if names is None else names)
+        if isinstance(names, str) or len(axes) != array.ndim:
+            raise ValueError(f"names must list the table's {array.ndim} axes, not {names!r}.")
+        counts = "table"
+        while counts in axes:
+            counts += "_"
+        # Every cell but the zeros, so that a bad count is still seen and refused.
+        cells = np.nonzero(array != 0)
+        codes = map(pd.Categorical, cells)
+        source = ColumnsSource([*zip(axes, codes, strict=True), (counts, array[cells])])
+        return cls(source, counts=counts)
+
+    @property
+    def columns(self) -> list[Hashable]:
+        """The names of the columns, without that of the counts."""
+        return [name for name in self._source.positions if not self._is_counts(name)]
+
+    def __repr__(self) -> str:
+        names = self.columns
+        return (
+            f"Dataset of {self._n_total:,} rows and {len(names):,} columns: {format_names(names)}"
+        )
+
+    def _is_counts(self, name: Hashable) -> bool:
+        return self._counts is not None and name == self._counts
+
+    def _variable(self, name: Hashable, *, given: bool = False) -> Variable:
+        cache = self._given if given else self._tested
+        variable = cache.get(name)
+        if variable is None:
+            # No lock: racing threads encode equal copies and the first is kept.
+            variable = cache.setdefault(name, self._encode(name, given))
+        return variable
+
+    def _encode(self, name: Hashable, given: bool) -> Variable:
+        self._source.require(name)
+        if self._is_counts(name):
+            raise ValueError(f"Column {name!r} holds the counts, so it cannot also be a variable.")
+        values = self._source.values(name)
+        variable = self._bin(values, name, given) or encode(values, name, self._weights)
+        if self._missing == "category":
+            return variable.with_missing_as_level()
+        if self._missing == "raise" and (n_missing := variable.n_missing(self._weights)):
+            raise ValueError(
+                f"Column {name!r} has missing values in {n_missing:,} of {self._n_total:,} rows. "
+                "Set missing to 'drop' or 'category' to go on."
+            )
+        return variable
+
+    def _bin(self, values: Any, name: Hashable, given: bool) -> Variable | None:
+        if isinstance(self._bins, int):
+            numbers = None if given or is_declared_categorical(values) else as_numbers(values, name)
+            if numbers is None or not needs_bins(numbers):
+                return None
+            return cut(numbers, name, self._bins, self._weights)
+        if name not in self._bins:
+            return None
+        numbers = as_numbers(values, name)
+        if numbers is None:
+            raise TypeError(f"Column {name!r} does not hold numbers, so it cannot take bins.")
+        return cut(numbers, name, self._bins[name], self._weights)
+
+
+def as_dataset(
+    data: Data, missing: Missing | None = None, bins: Bins = None, counts: Hashable | None = None
+) -> Dataset:
+    """Return ``data`` for use within one call, without a copy. None keeps a Dataset's option."""
+    if isinstance(data, Dataset):
+        if missing is None and bins is None and counts is None:
+            return data
+        source = data._source
+        missing = data._missing if missing is None else missing
+        bins = data._bins if bins is None else bins
+        counts = data._counts if counts is None else counts
+    else:
+        source = as_source(data)
+    dataset = Dataset.__new__(Dataset)
+    dataset._configure(source, "drop" if missing is None else missing, bins, counts)
+    return dataset

@@ -1,0 +1,178 @@
+"""Turns a column's values into codes, of which only equality matters."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from condep._core.tables import Codes, Weights, encode_bytes, join_columns
+from condep._data.sources import library_of
+
+MAX_PLAIN_LEVELS = 20
+"""With more distinct values than this, a column may be continuous or an identifier."""
+
+MAX_TOTAL_COUNT = 10**15
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Variable:
+    """An encoded column. Code ``i`` stands for ``labels[i]``, and ``len(labels)`` for missing."""
+
+    name: Hashable
+    codes: Codes
+    labels: NDArray[Any]
+    binned: bool = False
+    parts: "tuple[Variable, ...]" = ()
+    """The columns of a joint variable."""
+
+    def n_missing(self, weights: Weights | None) -> int:
+        if not self.codes.has_missing:
+            return 0
+        missing = self.codes.array == self.codes.n_levels
+        return int(np.count_nonzero(missing) if weights is None else weights.array[missing].sum())
+
+    def with_missing_as_level(self) -> "Variable":
+        if not self.codes.has_missing:
+            return self
+        labels = np.append(self.labels.astype(object), np.array(None))
+        return replace(self, codes=Codes(self.codes.array, len(labels)), labels=labels)
+
+
+def factorize(values: Any, name: Hashable) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return each row's position among the distinct values, or -1, and those values."""
+    if library_of(values) == "polars":
+        if values.dtype.is_nested() or values.dtype.is_object():
+            raise TypeError(f"Column {name!r} has the type {values.dtype}, which holds no labels.")
+        distinct = values.drop_nulls().unique().sort()
+        if distinct.is_empty():
+            return np.full(len(values), -1), np.empty(0, dtype=object)
+        positions = values.replace_strict(distinct, np.arange(len(distinct)), default=-1)
+        return positions.to_numpy(), distinct.to_numpy()
+    if isinstance(values, pd.Categorical):
+        return values.codes, np.asarray(values.categories)
+    try:
+        positions, distinct = pd.factorize(values, size_hint=1024)
+    except (TypeError, NotImplementedError) as error:
+        raise TypeError(f"Column {name!r} holds values that cannot be labels: {error}") from None
+    return positions, np.asarray(distinct)
+
+
+def is_declared_categorical(values: Any) -> bool:
+    return str(values.dtype).lower().startswith(("categor", "enum", "dictionary"))
+
+
+def _are_numbers(labels: NDArray[Any]) -> bool:
+    if labels.dtype.kind == "O":
+        return all(isinstance(label, Real | Decimal | np.bool_) for label in labels)
+    return labels.dtype.kind in "biuf"
+
+
+def as_numbers(values: Any, name: Hashable) -> NDArray[np.float64] | None:
+    """Return a column as floats with NaN for missing, or None if it does not hold numbers."""
+    if isinstance(values, np.ndarray) and values.dtype.kind != "O":
+        return values.astype(np.float64, copy=False) if values.dtype.kind in "biuf" else None
+    positions, distinct = factorize(values, name)
+    if not _are_numbers(distinct):
+        return None
+    numbers: NDArray[np.float64] = np.append(distinct.astype(np.float64), np.nan)[positions]
+    return numbers
+
+
+def has_fractions(numbers: NDArray[np.float64]) -> bool:
+    return bool(np.any(np.floor(numbers) < numbers))
+
+
+def _encode_small_integers(values: Any, name: Hashable) -> Variable | None:
+    if not (isinstance(values, np.ndarray) and values.dtype.kind in "biu" and len(values)):
+        return None
+    values = np.ascontiguousarray(values)
+    low = values.min()
+    if int(values.max()) - int(low) > 127:
+        return None
+    offsets = values.astype(np.uint8)  # Wraps, as does the subtraction.
+    offsets -= np.uint8(int(low) % 256)
+    codes, used = encode_bytes(offsets)
+    return Variable(name, codes, used.astype(values.dtype) + low)
+
+
+def _sorted_order(labels: NDArray[Any]) -> NDArray[np.intp]:
+    try:
+        return np.argsort(labels, kind="stable")
+    except TypeError:
+        return np.argsort([f"{type(label).__name__} {label}" for label in labels], kind="stable")
+
+
+def _refuse_continuous(
+    name: Hashable, positions: NDArray[Any], labels: NDArray[Any], weights: Weights | None
+) -> None:
+    if len(labels) <= MAX_PLAIN_LEVELS:
+        return
+    if _are_numbers(labels) and has_fractions(labels.astype(np.float64)):
+        looks = "with fractions, so it looks continuous"
+    else:
+        frequencies = None if weights is None else weights.array
+        sizes = np.bincount(positions.astype(np.intp) + 1, frequencies)[1:]
+        if 2 * np.count_nonzero(sizes == 1) <= sizes.sum():
+            return
+        looks = "and most rows hold their own, so it looks continuous or like an identifier"
+    raise ValueError(
+        f"Column {name!r} has {len(labels):,} distinct values {looks}. "
+        "Cut it with bins, leave it out, or declare it categorical."
+    )
+
+
+def encode(values: Any, name: Hashable, weights: Weights | None) -> Variable:
+    """Encode the labels that occur, in sorted order or in that of declared categories."""
+    if variable := _encode_small_integers(values, name):
+        _refuse_continuous(name, variable.codes.array, variable.labels, weights)
+        return variable
+
+    positions, labels = factorize(values, name)
+    if not is_declared_categorical(values):
+        _refuse_continuous(name, positions, labels, weights)
+    if isinstance(values, pd.Categorical):
+        used = np.zeros(len(labels) + 1, dtype=bool)
+        used[positions] = True
+        order = np.flatnonzero(used[:-1])
+    else:
+        order = np.flatnonzero(pd.notna(labels))  # Arrow keeps NaN apart from null.
+        if library_of(values) != "polars":
+            order = order[_sorted_order(labels[order])]
+    code_of = np.full(len(labels) + 1, len(order), np.uint8 if len(order) < 256 else np.int64)
+    code_of[order] = np.arange(len(order))
+    return Variable(name, Codes(code_of[positions], len(order)), labels[order])
+
+
+def join(parts: Sequence[Variable]) -> Variable:
+    """Return one variable whose levels are the combinations that occur."""
+    codes, rows = join_columns([part.codes for part in parts])
+    combinations = zip(
+        *(part.labels[part.codes.array[rows]].tolist() for part in parts), strict=True
+    )
+    labels = np.fromiter(combinations, dtype=object, count=len(rows))
+    return Variable(tuple(part.name for part in parts), codes, labels, parts=tuple(parts))
+
+
+def encode_counts(values: Any, name: Hashable) -> Weights:
+    numbers = as_numbers(values, name)
+    if numbers is None:
+        raise TypeError(f"The counts in {name!r} must be numbers.")
+    if np.isnan(numbers).any():
+        raise ValueError(f"The counts in {name!r} have missing values. Use 0 for an empty cell.")
+    wrong = numbers[(numbers < 0) | (np.floor(numbers) < numbers)]
+    if len(wrong):
+        raise ValueError(
+            f"The counts in {name!r} must be whole and not negative, but one is {wrong[0]}. "
+            "Survey weights are not frequencies, and would give a wrong p-value."
+        )
+    if numbers.sum() > MAX_TOTAL_COUNT:
+        raise ValueError(
+            f"The counts in {name!r} add up to {numbers.sum():.3g}; "
+            f"the limit is {MAX_TOTAL_COUNT:.0e}."
+        )
+    return Weights(numbers.astype(np.int64))

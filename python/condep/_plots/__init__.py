@@ -1,0 +1,33 @@
+"""Figures, drawn from tables. Imported on first use, since Matplotlib is optional."""
+
+from typing import TYPE_CHECKING, Any
+
+from condep._options import import_extra
+from condep._reports import printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# From the palette of Okabe and Ito, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#7F7F7F"
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, *, size: tuple[float, float], **options: Any
+) -> "tuple[Figure, Any]":
+    """Return a figure and its 2-D array of axes, in the house style."""
+    pyplot = import_extra("matplotlib.pyplot", "plot")
+    figure, axes = pyplot.subplots(
+        rows, columns, figsize=size, layout="constrained", squeeze=False, **options
+    )
+    for panel in axes.flat:
+        panel.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def literal(text: object, most: int = 40) -> str:
+    """Return a user's label, shortened, in a form that Matplotlib will not read as mathematics."""
+    shown = "missing" if text is None else printable(text)
+    if len(shown) > most:
+        shown = shown[: most - 1] + "…"
+    return shown.replace("$", r"\$")

@@ -1,0 +1,70 @@
+"""What results share: p-values kept as logarithms, and reports that print as plain text."""
+
+import html
+import math
+import sys
+import textwrap
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+
+def pvalue_from_log(log_pvalue: float) -> float:
+    """Return the p-value, or the smallest normal float where it would underflow."""
+    return max(math.exp(log_pvalue), sys.float_info.min)
+
+
+def format_pvalue(log_pvalue: float) -> str:
+    if log_pvalue > -700:
+        return f"{math.exp(log_pvalue):.4g}"
+    exponent, fraction = divmod(log_pvalue / math.log(10), 1)
+    mantissa, _, carry = f"{10**fraction:.2e}".partition("e")
+    return f"{mantissa}e{int(exponent) + int(carry)}"
+
+
+def printable(text: object) -> str:
+    """Return text with its control characters escaped, so that a terminal cannot act on them."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+
+
+def format_names(names: Iterable[object], most: int = 8) -> str:
+    listed = [printable(name) for name in names]
+    if len(listed) > most:
+        return f"{', '.join(listed[: most - 1])} and {len(listed) - most + 1:,} more"
+    return ", ".join(listed)
+
+
+def plain(value: Any) -> Any:
+    """Return a name or label as a value that JSON can hold."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, tuple | list):
+        return [plain(part) for part in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value if value is None or isinstance(value, str | int | float) else str(value)
+
+
+def format_report(title: str, rows: Iterable[tuple[str, str]], notes: Iterable[str] = ()) -> str:
+    rows = list(rows)
+    width = max(len(label) for label, _ in rows)
+    lines = [title, *(f"  {label:<{width}}  {text}" for label, text in rows)]
+    lines += [textwrap.fill(f"Note: {note}", 88, subsequent_indent="      ") for note in notes]
+    return "\n".join(lines)
+
+
+class Report:
+    """Shows a result's ``__str__`` at a prompt and in a notebook."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        # MathJax skips <pre>, so a label such as $x$ stays text too.
+        return f"<pre>{html.escape(str(self))}</pre>"
