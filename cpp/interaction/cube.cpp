@@ -1,0 +1,60 @@
+#include "interaction/cube.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <string>
+
+namespace condep {
+
+void CubeBuilder::add_dense(const Count* counts, Shape shape) {
+  for (std::size_t i = 0; i < shape.rows; ++i)
+    for (std::size_t j = 0; j < shape.columns; ++j)
+      for (std::size_t k = 0; k < shape.layers; ++k, ++counts)
+        if (*counts > 0) add(i, j, k, *counts);
+}
+
+std::size_t CubeBuilder::renumber(std::size_t axis) {
+  seen_.clear();
+  for (Cell& cell : cells_) {
+    std::size_t& level = cell.level[axis];
+    if (level >= rank_.size()) rank_.resize(level + 1);
+    if (!rank_[level]) {
+      seen_.push_back(level);
+      rank_[level] = seen_.size();
+    }
+    level = rank_[level] - 1;
+  }
+  for (const auto level : seen_) rank_[level] = 0;
+  return seen_.size();
+}
+
+bool CubeBuilder::finish(Cube& cube) {
+  // Two tables with the same two-way margins differ in at least four cells of each.
+  bool testable = cells_.size() >= 4;
+  if (testable) {
+    const std::size_t levels[] = {renumber(0), renumber(1), renumber(2)};
+    std::size_t a = 0, b = 1, c = 2;
+    if (levels[a] < levels[b]) std::swap(a, b);
+    if (levels[b] < levels[c]) std::swap(b, c);
+    if (levels[a] < levels[b]) std::swap(a, b);
+    cube.shape = {levels[a], levels[b], levels[c]};
+    if (cube.shape.n_parameters() > kMaxParameters) {
+      cells_.clear();
+      throw std::invalid_argument(
+          "With " + std::to_string(levels[0]) + ", " + std::to_string(levels[1]) + " and " +
+          std::to_string(levels[2]) + " levels, the model without interaction has " +
+          std::to_string(cube.shape.n_parameters()) + " parameters, and the limit is " +
+          std::to_string(kMaxParameters) + ". Merge rare levels, or use fewer bins.");
+    }
+    testable = levels[c] >= 2;
+    if (testable) {
+      cube.counts.assign(cube.shape.n_cells(), 0);
+      for (const auto& [level, count] : cells_)
+        cube.counts[cube.shape.at(level[a], level[b], level[c])] = static_cast<double>(count);
+    }
+  }
+  cells_.clear();
+  return testable;
+}
+
+}  // namespace condep

@@ -1,0 +1,54 @@
+#pragma once
+#include <vector>
+
+#include "tables/column.hpp"
+
+namespace condep {
+
+// The levels of a dense table of counts, which is laid out as [stratum][x1][x2][target].
+struct Shape {
+  std::size_t rows, columns, layers;
+
+  [[nodiscard]] std::size_t n_cells() const { return rows * columns * layers; }
+  [[nodiscard]] std::size_t at(std::size_t row, std::size_t column, std::size_t layer = 0) const {
+    return (row * columns + column) * layers + layer;
+  }
+  // The parameters of the model without interaction, as a logistic regression of the layer.
+  [[nodiscard]] std::size_t n_parameters() const { return (rows + columns - 1) * (layers - 1); }
+};
+
+// A fit factorises a matrix of this order.
+inline constexpr std::size_t kMaxParameters = 1500;
+
+// One stratum without its empty levels. The model treats the three variables alike, so the axes
+// are ordered for the cheapest fit: rows ≥ columns ≥ layers.
+struct Cube {
+  Shape shape{};
+  std::vector<double> counts;
+};
+
+// Builds cubes, and keeps its memory from one to the next.
+class CubeBuilder {
+ public:
+  // Adds an occupied cell to the open stratum.
+  void add(std::size_t x1, std::size_t x2, std::size_t target, Count count) {
+    cells_.push_back({{x1, x2, target}, count});
+  }
+  void add_dense(const Count* counts, Shape shape);
+
+  // Closes the stratum. Returns false, and no cube, if it is too small to show an interaction.
+  // Throws if its model has over kMaxParameters.
+  bool finish(Cube& cube);
+
+ private:
+  struct Cell {
+    std::size_t level[3];
+    Count count;
+  };
+  std::size_t renumber(std::size_t axis);
+
+  std::vector<Cell> cells_;
+  std::vector<std::size_t> rank_, seen_;  // rank_ is all zeros between calls.
+};
+
+}  // namespace condep

@@ -1,0 +1,40 @@
+#pragma once
+#include "interaction/cube.hpp"
+#include "interaction/least_squares.hpp"
+
+namespace condep {
+
+// The likelihood-ratio test of the log-linear model with all two-way terms, in each stratum.
+struct InteractionFit {
+  double statistic = 0;  // G
+  double df = 0;         // The positive fitted cells, less the model's rank on them.
+};
+
+// Fits that model, on its boundary too. It keeps its memory between fits: use one for each thread.
+class InteractionFitter {
+ public:
+  // From counts laid out as [stratum][x1][x2][target]. Levels and strata may be empty.
+  [[nodiscard]] InteractionFit fit(std::span<const Count> counts, Shape shape);
+
+  [[nodiscard]] InteractionFit fit(const Cube& cube);
+  // G alone, to within kResampleTolerance.
+  [[nodiscard]] double resampled_statistic(Shape shape, const double* counts);
+  // The fitted counts of the last cube.
+  [[nodiscard]] const std::vector<double>& fitted() const { return fitted_; }
+
+  static constexpr double kResampleTolerance = 1e-5;
+
+ private:
+  std::size_t fit_cells(Shape shape, const double* counts, double tolerance, bool needs_df);
+  std::size_t find_support(Shape shape, const double* counts);
+  bool scale_to_margins(Shape shape, const double* counts, double tolerance, int most_sweeps);
+  void newton(Shape shape, const double* counts, double tolerance);
+  [[nodiscard]] double statistic(const double* counts) const;
+
+  CubeBuilder builder_;
+  Cube cube_;
+  LeastSquares squares_;
+  std::vector<double> fitted_, work_, eta_, margins_;
+};
+
+}  // namespace condep

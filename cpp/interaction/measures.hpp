@@ -1,0 +1,32 @@
+#pragma once
+#include "interaction/cube.hpp"
+
+namespace condep {
+
+// H(X1), H(X2) and H(X1, X2), all conditioned on the same variables and in the same unit.
+struct PairEntropies {
+  double first = 0, second = 0, joint = 0;
+
+  [[nodiscard]] double information() const;
+  // 1 − I / max(H(X1), H(X2)), where 0/0 counts as a distance of 0.
+  [[nodiscard]] double distance() const;
+};
+
+// Both are conditioned on the strata.
+struct InteractionMeasures {
+  Count n = 0;
+  double information = 0;  // I(X1; X2 | Y) − I(X1; X2) in nats: positive is synergy.
+  double distance = 0;     // d(X1; X2 | Y) − d(X1; X2): negative is synergy.
+};
+
+// From n times the entropies, without and with the target among the conditions.
+[[nodiscard]] InteractionMeasures interaction_measures(Count n, PairEntropies plain,
+                                                       PairEntropies given_target);
+
+// From counts laid out as [stratum][x1][x2][target]. A table without rows gives zeros.
+[[nodiscard]] InteractionMeasures interaction_measures(std::span<const Count> counts, Shape shape);
+
+// n times the entropy of these counts: exactly 0 if at most one is positive.
+[[nodiscard]] double total_entropy(std::span<const Count> counts);
+
+}  // namespace condep

@@ -1,0 +1,26 @@
+#include "interaction/model.hpp"
+
+namespace condep {
+
+void InteractionModel::add_stratum(CubeBuilder& builder, InteractionFitter& fitter) {
+  Cube cube;
+  if (!builder.finish(cube)) return;
+  const InteractionFit fit = fitter.fit(cube);
+  if (fit.df == 0) return;
+  statistic += fit.statistic;
+  df += fit.df;
+  strata.push_back({std::move(cube), fit, fitter.fitted()});
+}
+
+InteractionModel fit_model(std::span<const Count> counts, Shape shape) {
+  InteractionModel model;
+  CubeBuilder builder;
+  InteractionFitter fitter;
+  for (std::size_t first = 0; first < counts.size(); first += shape.n_cells()) {
+    builder.add_dense(counts.data() + first, shape);
+    model.add_stratum(builder, fitter);
+  }
+  return model;
+}
+
+}  // namespace condep
