@@ -1,0 +1,60 @@
+"""What ``read`` returns."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from condep._data.sources import Source
+from condep._reports import format_names
+
+
+class FileTable(Source):
+    """A table from ``read``. Pass it as ``data``, or take one column with ``table[name]``.
+
+    A column is interpreted when it is used, so a fault in one never blocks the others.
+    """
+
+    loci: pd.DataFrame | None = None
+    """For PLINK files, each marker's chromosome and position, indexed by its name."""
+
+    def identifiers(self, name: Hashable) -> list[str | None]:
+        """Return a column as text, in which 007 is not 7."""
+        return identifiers_of(self.values(name))
+
+    @property
+    def columns(self) -> list[Hashable]:
+        """The names of the columns."""
+        return list(self.positions)
+
+    def to_pandas(self, columns: Iterable[Hashable] | None = None) -> pd.DataFrame:
+        """Return some columns, or all, as a DataFrame."""
+        names = self.columns if columns is None else columns
+        return pd.DataFrame({name: self[name] for name in names})
+
+    def __getitem__(self, name: Hashable) -> "pd.Series[Any]":
+        self.require(name)
+        return pd.Series(self.values(name), name=name, copy=True)
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self.positions)
+
+    def __len__(self) -> int:
+        return self.n_rows
+
+    def __repr__(self) -> str:
+        size = f"{self.n_rows:,} rows and {len(self.positions):,} columns"
+        return "\n".join([f"Table of {size}: {format_names(self.positions)}", *self.notes])
+
+
+def cell_text(value: object) -> str:
+    """Return a typed cell as a text file would hold it."""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return str(value)
+
+
+def identifiers_of(values: Sequence[Any]) -> list[str | None]:
+    return [None if pd.isna(value) else cell_text(value).strip() or None for value in values]

@@ -1,0 +1,107 @@
+"""Writes results so that a file is either complete or as it was before."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+
+from condep._options import import_extra
+
+MAX_SHEET_ROWS = 1_048_575
+
+_NEEDS = {".xlsx": "xlsxwriter", ".parquet": "pyarrow.parquet"}
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def check_writable(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise ValueError(f"Cannot write {str(path)!r}: it is not a regular file.")
+    folder = path.resolve().parent
+    if not folder.is_dir():
+        raise ValueError(f"Cannot write {str(path)!r}: there is no folder {str(folder)!r}.")
+    if not all(os.access(item, os.W_OK) for item in (folder, path) if item.exists()):
+        raise ValueError(f"Cannot write {str(path)!r}: permission denied.")
+
+
+def check_table_format(path: Path, *others: str) -> None:
+    suffix, known = _format_of(path), (*_WRITERS, *others)
+    if suffix not in known:
+        raise ValueError(f"The name {str(path)!r} must end in one of {', '.join(known)}.")
+    if suffix in _NEEDS:
+        import_extra(_NEEDS[suffix], "io")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path to write to, which takes the place of ``path`` only if the block succeeds."""
+    target = path.resolve()
+    with tempfile.TemporaryDirectory(prefix=".condep-", dir=target.parent) as folder:
+        draft = Path(folder, path.name)
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    _WRITERS[_format_of(path)](table, path)
+
+
+def write_json(content: Any, file: IO[str]) -> None:
+    print(json.dumps(content, indent=2, allow_nan=False), file=file)
+
+
+def write_delimited(table: pd.DataFrame, file: Path | IO[str], sep: str = ",") -> None:
+    guarded = table.copy(deep=False)
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        guarded[name] = table[name].map(_as_text)
+    guarded.to_csv(file, sep=sep, index=False, lineterminator="\n")
+
+
+def _as_text(cell: Any) -> Any:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def _write_workbook(table: pd.DataFrame, path: Path) -> None:
+    if len(table) > MAX_SHEET_ROWS:
+        raise ValueError(
+            f"The table has {len(table):,} rows, and a worksheet holds {MAX_SHEET_ROWS:,}. "
+            "Write .csv or .parquet, or lower top."
+        )
+    xlsxwriter = import_extra("xlsxwriter", "io")
+    with path.open("wb") as file:
+        book = xlsxwriter.Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True})
+        sheet = book.add_worksheet("condep")
+        # By default, text such as =1+1, {=1+1} or an address would become a formula or a link.
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        sheet.freeze_panes(1, 0)
+        for index, name in enumerate(table.columns):
+            sheet.set_column(index, index, max(14, len(name) + 2))
+        sheet.write_row(0, 0, table.columns, book.add_format({"bold": True}))
+        for index, row in enumerate(table.itertuples(index=False), 1):
+            sheet.write_row(index, 0, [None if pd.isna(cell) else cell for cell in row])
+        book.close()
+
+
+def _format_of(path: Path) -> str:
+    suffix = path.suffix.lower()
+    return Path(path.stem).suffix.lower() + suffix if suffix == ".gz" else suffix
+
+
+_WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
+    ".csv": write_delimited,
+    ".csv.gz": write_delimited,
+    ".tsv": lambda table, path: write_delimited(table, path, "\t"),
+    ".tsv.gz": lambda table, path: write_delimited(table, path, "\t"),
+    ".parquet": lambda table, path: table.to_parquet(path, index=False),
+    ".xlsx": _write_workbook,
+}
