@@ -1,0 +1,77 @@
+"""Runs the examples in the README, the manual and the docstrings."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+from pathlib import Path
+
+import matplotlib
+import pandas as pd
+import pytest
+
+import condep
+from shared_data import shared_path
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+BLOCK = re.compile(r"^ *```pycon\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+PEERS = ("pgmpy", "causallearn", "tigramite")
+
+
+def modules_with_examples():
+    for module in pkgutil.walk_packages(condep.__path__, "condep."):
+        origin = module.module_finder.find_spec(module.name).origin or ""
+        if origin.endswith(".py") and ">>>" in Path(origin).read_text(encoding="utf-8"):
+            yield module.name
+
+
+def examples_of(page):
+    """Return a page with all but its examples blanked, so that line numbers stay right."""
+    text = page.read_text(encoding="utf-8")
+    parts = BLOCK.split(text)
+    return "".join(part if i % 2 else "\n" * (part.count("\n") + 1) for i, part in enumerate(parts))
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    matplotlib.use("agg")
+    monkeypatch.chdir(tmp_path)
+    with pd.option_context("display.width", 120, "display.max_columns", 30):
+        yield
+    importlib.import_module("matplotlib.pyplot").close("all")
+
+
+def check(test):
+    source = "".join(example.source for example in test.examples)
+    for peer in PEERS:
+        if re.search(rf"\b{peer}\b", source):
+            pytest.importorskip(peer)
+    if re.search(r"\bDATA\b", source):
+        test.globs["DATA"] = shared_path("data")
+    report = []
+    outcome = doctest.DocTestRunner(verbose=False, optionflags=FLAGS).run(test, out=report.append)
+    assert not outcome.failed, "".join(report)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if examples_of(page).strip()],
+    ids=lambda page: page.relative_to(ROOT).as_posix(),
+)
+def test_page(page):
+    check(doctest.DocTestParser().get_doctest(examples_of(page), {}, page.name, str(page), 0))
+
+
+@pytest.mark.parametrize("name", list(modules_with_examples()))
+def test_docstrings(name):
+    for peer in set(PEERS) & set(name.split(".")):
+        pytest.importorskip(peer)
+    for test in doctest.DocTestFinder().find(importlib.import_module(name)):
+        check(test)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def test_no_example_stands_outside_a_pycon_block(page):
+    assert ">>> " not in BLOCK.sub("", page.read_text(encoding="utf-8"))
