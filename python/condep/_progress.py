@@ -1,0 +1,57 @@
+"""A progress bar with the time remaining, which appears only when a job turns out to be long."""
+
+import sys
+import time
+from typing import Any
+
+DELAY = 2.0
+"""Seconds before a bar that was not asked for appears."""
+
+
+def check_progress(progress: object) -> None:
+    if not (progress is None or isinstance(progress, bool)):
+        raise TypeError(f"progress must be True, False or None, not {progress!r}.")
+
+
+def _someone_is_watching() -> bool:
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+
+
+class Progress:
+    """A context in which ``reach`` moves a bar on stderr.
+
+    With ``progress=None`` it shows after a delay, in a terminal or notebook only.
+    """
+
+    def __init__(self, total: int, progress: bool | None, unit: str = "tests") -> None:
+        check_progress(progress)
+        self._total, self._unit, self._asked = total, unit, progress
+        self._wanted = _someone_is_watching() if progress is None else progress
+        self._due = time.monotonic() + (0 if progress else DELAY)
+        self._bar: Any = None
+
+    def reach(self, done: int) -> None:
+        """Say how much of the total is done."""
+        if self._bar is not None:
+            self._bar.update(done - self._bar.n)
+        elif self._wanted and time.monotonic() >= self._due:
+            from tqdm import tqdm
+
+            self._bar = tqdm(
+                total=self._total,
+                initial=done,
+                unit=f" {self._unit}",
+                unit_scale=True,
+                miniters=0,
+                leave=bool(self._asked),
+            )
+
+    def __enter__(self) -> "Progress":
+        self.reach(0)
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        if self._bar is not None:
+            if error is None:
+                self.reach(self._total)
+            self._bar.close()
