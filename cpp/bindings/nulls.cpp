@@ -1,7 +1,85 @@
-#include "bindings/bindings.hpp"
+#include "bindings/columns.hpp"
+#include "nulls/automatic.hpp"
+#include "nulls/exact.hpp"
+#include "nulls/permutation.hpp"
+#include "numerics/special.hpp"
+#include "tables/m_matrix.hpp"
+#include "tables/table.hpp"
 
 namespace condep::bindings {
+namespace {
 
-void bind_nulls(py::module_) {}
+constexpr double kExactBudget = 6e8;  // Estimated nanoseconds, so a refusal takes under a second.
+
+py::tuple permutations(const Table& table, std::uint64_t n_resamples, std::uint64_t n_kept,
+                       std::uint64_t seed, unsigned workers, Sampler sampler) {
+  Permutations result = without_gil([&] {
+    return permute(table.margins, table.statistic, n_resamples, n_kept, seed, workers, sampler);
+  });
+  return py::make_tuple(result.n_extreme, to_array(std::move(result.draws)));
+}
+
+py::tuple automatic(const Table& table, double statistic, std::uint64_t seed,
+                    std::uint64_t max_permutations, unsigned workers, double smallest_pvalue) {
+  if (!(std::isfinite(statistic) && smallest_pvalue > 0 && workers > 0))
+    throw std::invalid_argument("The statistic, workers or smallest p-value is out of range.");
+  PValue result = without_gil([&] {
+    return automatic_pvalue(table.margins, statistic,
+                            {seed, max_permutations, workers, smallest_pvalue});
+  });
+  return py::make_tuple(result.log_p, route_name(result.route), result.relative_error,
+                        result.n_resamples,
+                        result.draws.empty() ? py::object(py::none())
+                                             : py::object(to_array(std::move(result.draws))));
+}
+
+template <class Query>
+std::optional<double> ask_exact(const Table& table, const Query& query) {
+  return without_gil([&]() -> std::optional<double> {
+    const auto exact = ExactNull::of(table.margins, kExactBudget);
+    if (!exact) return std::nullopt;
+    return query(*exact, table.margins.tie_tolerance());
+  });
+}
+
+}  // namespace
+
+void bind_nulls(py::module_ module) {
+  py::enum_<Sampler>(module, "Sampler")
+      .value("fastest", Sampler::fastest)
+      .value("tabulated", Sampler::tabulated)
+      .value("chain", Sampler::chain)
+      .value("shuffle", Sampler::shuffle);
+  module.def("permutations", permutations);
+  module.def("automatic", automatic);
+  module.def("chi2_log_tail", chi2_log_tail);
+  module.def("tie_tolerance", [](const Table& table) { return table.margins.tie_tolerance(); });
+  module.def("exact_log_tail", [](const Table& table, double statistic) {
+    return ask_exact(table, [&](const ExactNull& exact, double tolerance) {
+      return exact.log_tail(statistic - tolerance);
+    });
+  });
+  module.def("exact_critical_value", [](const Table& table, double alpha) {
+    return ask_exact(table, [&](const ExactNull& exact, double tolerance) {
+      return exact.critical_value(alpha, tolerance);
+    });
+  });
+  module.def("m_matrix", [](const CodesList& tested, const CodesList& given,
+                            const Weights* weights) {
+    const SampleArguments arguments(tested, given, weights);
+    SparseRows matrix =
+        without_gil([&] { return m_matrix(arguments.sample(), find_cells(arguments.sample())); });
+    return py::make_tuple(to_array(std::move(matrix.values)), to_array(std::move(matrix.columns)),
+                          to_array(std::move(matrix.row_starts)));
+  });
+  module.def("level_covariances", [](const CodesList& tested, const CodesList& given,
+                                     const Weights* weights, std::size_t max_order) {
+    const SampleArguments arguments(tested, given, weights);
+    LevelCovariances result = without_gil([&] {
+      return level_covariances(arguments.sample(), find_cells(arguments.sample()), max_order);
+    });
+    return py::make_tuple(to_array(std::move(result.values)), to_array(std::move(result.levels)));
+  });
+}
 
 }  // namespace condep::bindings

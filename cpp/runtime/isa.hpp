@@ -10,6 +10,13 @@
 #define CONDEP_KERNEL
 #endif
 
+// Goes before a short loop over lanes, which GCC would unroll first and then fail to vectorise.
+#if defined(__GNUC__) && !defined(__clang__)
+#define CONDEP_LANE_LOOP _Pragma("GCC unroll 1")
+#else
+#define CONDEP_LANE_LOOP
+#endif
+
 #if defined(__GNUC__) && defined(__x86_64__)
 #define CONDEP_X86 1
 #define CONDEP_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))

@@ -53,9 +53,7 @@ class Xoshiro {
   // Writes `count` words, rounded up to a multiple of Lanes.
   CONDEP_INLINE void fill(std::uint64_t* __restrict out, std::size_t count) {
     for (std::size_t start = 0; start < count; start += Lanes) {
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC unroll 1  // Unrolled first, the loop is no longer vectorised.
-#endif
+      CONDEP_LANE_LOOP
       for (std::size_t lane = 0; lane < Lanes; ++lane) out[start + lane] = next(lane);
     }
   }

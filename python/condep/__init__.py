@@ -5,6 +5,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from condep._data.dataset import Dataset as Dataset
+    from condep._independence.m_matrix import m_eigenvalues as m_eigenvalues
+    from condep._independence.m_matrix import m_matrix as m_matrix
+    from condep._independence.result import IndependenceResult as IndependenceResult
+    from condep._independence.test import independence_test as independence_test
 
 # Names load on first use, so that the command line can answer before NumPy and pandas are imported.
 _MODULES = {

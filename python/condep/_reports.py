@@ -23,6 +23,10 @@ def format_pvalue(log_pvalue: float) -> str:
     return f"{mantissa}e{int(exponent) + int(carry)}"
 
 
+def format_count(count: int) -> str:
+    return f"{count:,}" if count < 10**18 else f"about 1e{math.log10(count):.0f}"
+
+
 def printable(text: object) -> str:
     """Return text with its control characters escaped, so that a terminal cannot act on them."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))

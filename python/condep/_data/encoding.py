@@ -158,6 +158,12 @@ def join(parts: Sequence[Variable]) -> Variable:
     return Variable(tuple(part.name for part in parts), codes, labels, parts=tuple(parts))
 
 
+def join_codes(parts: Sequence[Variable]) -> Variable:
+    """Return `join` without the cost of its labels, for a variable that is never shown."""
+    codes, rows = join_columns([part.codes for part in parts])
+    return Variable(None, codes, rows)
+
+
 def encode_counts(values: Any, name: Hashable) -> Weights:
     numbers = as_numbers(values, name)
     if numbers is None:

@@ -1,0 +1,84 @@
+#include "nulls/asymptotic.hpp"
+
+#include <algorithm>
+#include <numbers>
+
+#include "numerics/special.hpp"
+
+namespace condep {
+namespace {
+
+// Σ 1/E^power over the cells, less the same over the margins that a permutation holds fixed.
+double sparsity(const Stratum& stratum, int power) {
+  const auto size = static_cast<double>(stratum.size());
+  double product = 1, fixed = 1;
+  for (std::size_t j = 0; j < stratum.n_variables(); ++j) {
+    double sum = 0;
+    for (const Count count : stratum.margin(j)) {
+      const double inverse = size / static_cast<double>(count);
+      sum += power == 1 ? inverse : inverse * inverse;
+    }
+    product *= sum, fixed += sum - 1;
+  }
+  return (product - fixed) / (power == 1 ? size : size * size);
+}
+
+}  // namespace
+
+double Chi2Fit::log_tail(double statistic) const {
+  return chi2_log_tail((statistic - shift) / scale, df);
+}
+
+Approximation williams_chi2(const Margins& margins, double statistic) {
+  double df = 0, first = 0, second = 0;
+  for (std::size_t s = 0; s < margins.n_strata(); ++s)
+    df += margins[s].df(), first += sparsity(margins[s], 1), second += sparsity(margins[s], 2);
+  if (!(second < kInfinity && df < 1e15)) return {0, kInfinity};
+  const double log_p = Chi2Fit{df, 1 + first / (6 * df)}.log_tail(statistic);
+  return {log_p, second};
+}
+
+Approximation cumulant_chi2(const std::vector<TabulatedPointer>& strata, double statistic) {
+  std::array<double, 4> total{};
+  for (const auto& stratum : strata)
+    for (std::size_t k = 0; k < 4; ++k) total[k] += stratum->cumulants()[k];
+  const auto [mean, variance, third, fourth] = total;
+  if (!(variance > 0)) return {0, kInfinity};
+  const double sd = std::sqrt(variance), skew = third / (variance * sd);
+  const double fitted_skew = std::max(skew, 0.01), df = 8 / (fitted_skew * fitted_skew);
+  const double scale = sd * fitted_skew / 4;
+  const double log_p = Chi2Fit{df, scale, mean - scale * df}.log_tail(statistic);
+
+  // Alike strata put G on a lattice. Buckets by variance find the largest such family, or more.
+  double families[64] = {};
+  for (const auto& stratum : strata) {
+    const double own = stratum->cumulants()[1];
+    families[scramble(static_cast<std::uint64_t>(own * 1e6)) % 64] += own / variance;
+  }
+  double concentration = 0;
+  for (const double share : families) concentration += share * share;
+
+  // Edgeworth's next terms, and half a step of the coarsest lattice that the strata could form.
+  const double z = std::max((statistic - mean) / sd, 0.0), reach = 1 + z * z;
+  const double kurtosis = fourth / (variance * variance) - 1.5 * skew * skew;
+  const double shape = (fitted_skew - skew) * std::pow(reach, 1.5) / 6 +
+                       std::abs(kurtosis) * reach * reach / 24 +
+                       std::pow(std::abs(skew), 3) * std::pow(reach, 2.5) / 120;
+  const double lattice = (concentration > 0.125 ? 4 : 0.25) * std::sqrt(reach) / sd;
+  return {log_p, 2 * shape + lattice};
+}
+
+double extrapolated_log_tail(std::span<const double> draws, double statistic) {
+  const auto n = static_cast<double>(draws.size());
+  double mean = 0, variance = 0;
+  for (const double draw : draws) mean += draw / n;
+  for (const double draw : draws) variance += (draw - mean) * (draw - mean) / (n - 1);
+  const double df = 1 + variance / 2 * (1 + 3 / std::sqrt(n));
+  return Chi2Fit{df, 1, mean - df}.log_tail(statistic);
+}
+
+double crude_log_tail(double df, double statistic) {
+  return Chi2Fit{df, 1, (4 * std::numbers::ln2 - 1) * df}.log_tail(statistic);
+}
+
+}  // namespace condep

@@ -1,0 +1,31 @@
+#pragma once
+#include "sampling/tabulate.hpp"
+
+namespace condep {
+
+// G is taken to be shift + scale × χ²(df).
+struct Chi2Fit {
+  double df, scale = 1, shift = 0;
+  [[nodiscard]] double log_tail(double statistic) const;
+};
+
+struct Approximation {
+  double log_p;
+  double error;  // A generous estimate of |log p − log of the permutation p-value|.
+};
+
+// χ² with Williams' correction of the mean. It suits tables whose expected counts are all large.
+[[nodiscard]] Approximation williams_chi2(const Margins& margins, double statistic);
+
+// χ² fitted to the exact first three cumulants. It suits sums of many small, unlike strata.
+[[nodiscard]] Approximation cumulant_chi2(const std::vector<TabulatedPointer>& strata,
+                                          double statistic);
+
+// A tail with the mean of some permutations, at least their variance, and the slope that G's own
+// tail ends with. Far out it errs towards large p-values.
+[[nodiscard]] double extrapolated_log_tail(std::span<const double> draws, double statistic);
+
+// The same from df alone: no step of the hypergeometric chain adds more than 4 log 2 to the mean.
+[[nodiscard]] double crude_log_tail(double df, double statistic);
+
+}  // namespace condep

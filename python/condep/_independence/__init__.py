@@ -1,0 +1,1 @@
+"""The test of conditional independence by conditional multiinformation."""

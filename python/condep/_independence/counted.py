@@ -1,0 +1,86 @@
+"""A test's occupied cells with their margins, from which every explanation is worked out."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from condep._core.tables import Codes, Weights
+from condep._data.encoding import Variable
+from condep._data.selection import Selection
+
+Floats = NDArray[np.float64]
+
+
+class Margin:
+    """One variable's count for each pair of stratum and level that occurs, in sorted order."""
+
+    def __init__(self, variable: Variable, strata: NDArray[np.intp], counts: Floats) -> None:
+        n_levels = variable.codes.n_levels
+        keys, self.of_cell = np.unique(
+            strata * n_levels + variable.codes.array, return_inverse=True
+        )
+        self.strata, self.codes = np.divmod(keys, n_levels)
+        self.counts: Floats = np.bincount(self.of_cell, counts).astype(np.float64)
+
+
+class Counted:
+    """The complete rows of a test, merged to one for each occupied cell."""
+
+    def __init__(self, selection: Selection) -> None:
+        cells = selection.cells()
+
+        def merged(variable: Variable) -> Variable:
+            codes = Codes(variable.codes.array[cells.rows], variable.codes.n_levels)
+            return replace(variable, codes=codes, parts=())
+
+        self.selection = Selection(
+            [merged(v) for v in selection.tested],
+            [merged(v) for v in selection.given],
+            Weights(cells.counts),
+            int(cells.counts.sum()),
+        )
+        self.n = self.selection.n_total
+        self.counts: Floats = cells.counts.astype(np.float64)
+        self.strata = cells.strata
+        self.first_cells = cells.starts[:-1]
+        self.sizes = self.sum_by_stratum(self.counts)
+
+    def sum_by_stratum(self, values: Floats) -> Floats:
+        return np.add.reduceat(values, self.first_cells.astype(np.intp))
+
+    def margins(self) -> Iterator[Margin]:
+        """Yield them one at a time, since each is as large as the table."""
+        return (Margin(v, self.strata, self.counts) for v in self.selection.tested)
+
+    @cached_property
+    def log_expected(self) -> Floats:
+        """The logarithm of each cell's count under independence, which may itself underflow."""
+        sizes = self.sizes[self.strata]
+        total = np.log(sizes)
+        for margin in self.margins():
+            total += np.log(margin.counts[margin.of_cell] / sizes)
+        return total
+
+    @cached_property
+    def log_ratio(self) -> Floats:
+        """log(observed / expected) for each cell. Its mean over the rows is the CMI."""
+        return np.log(self.counts) - self.log_expected
+
+    @cached_property
+    def levels(self) -> NDArray[np.intp]:
+        """The number of levels that occur, by stratum and variable."""
+        return np.column_stack([np.bincount(margin.strata) for margin in self.margins()])
+
+    @cached_property
+    def n_cells(self) -> float:
+        """How many cells the levels of each stratum could form, in all."""
+        return float(np.exp(np.minimum(np.log(self.levels).sum(axis=1), 600)).round().sum())
+
+    def mean(self, values: Floats) -> float:
+        return float(self.counts @ values) / self.n
+
+    def variance(self, values: Floats) -> float:
+        return self.mean((values - self.mean(values)) ** 2)

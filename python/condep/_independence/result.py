@@ -1,0 +1,187 @@
+"""The result of a test, and its explanations."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from condep._core.tables import Table
+from condep._data.selection import Selection
+from condep._independence import follow_up, identities, interval, report, where
+from condep._independence.counted import Counted
+from condep._independence.methods import METHODS, PValue, Request, automatic
+from condep._independence.odds_ratio import OddsRatio, odds_ratio
+from condep._options import check_probability
+from condep._reports import Report, plain
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False, eq=False, init=False)
+class IndependenceResult(Report):
+    """What `independence_test` found. It prints as a short report."""
+
+    statistic: float
+    """G = 2n × cmi."""
+    df: int
+    """The degrees of freedom, from the levels that occur in each stratum."""
+    n: int
+    """The rows used."""
+    n_informative: int
+    """The rows in strata that have any degrees of freedom."""
+    n_strata: int
+    pvalue: float
+    """Never 0: where it would underflow, it is the smallest normal float."""
+    log_pvalue: float
+    """The natural logarithm, which stays right where `pvalue` would underflow."""
+    method: str
+    """The route taken. Under "auto" it is one of those that the manual lists."""
+    pvalue_error: float
+    """The Monte Carlo standard error of `pvalue`; 0 where nothing was sampled."""
+    n_resamples: int
+    """The tables drawn."""
+    null_distribution: NDArray[np.float64] | None
+    """G of the permutations (at most the first ten million), where they gave the p-value."""
+    _selection: Selection
+    _request: Request
+
+    def __init__(
+        self, selection: Selection, table: Table, request: Request, pvalue: PValue
+    ) -> None:
+        if pvalue.draws is not None:
+            pvalue.draws.flags.writeable = False
+        # One update costs a fraction of a frozen assignment for each field.
+        vars(self).update(
+            statistic=table.statistic,
+            df=table.df,
+            n=table.n,
+            n_informative=table.n_informative,
+            n_strata=table.n_strata,
+            pvalue=pvalue.value,
+            log_pvalue=pvalue.log,
+            method=pvalue.route,
+            pvalue_error=pvalue.error,
+            n_resamples=pvalue.n_resamples,
+            null_distribution=pvalue.draws,
+            _selection=selection,
+            _request=request,
+        )
+
+    @property
+    def cmi(self) -> float:
+        """The plug-in conditional multiinformation, in nats."""
+        return self.statistic / (2 * self.n)
+
+    @property
+    def n_dropped(self) -> int:
+        """The rows left out for missing values."""
+        return self._selection.n_total - self.n
+
+    @property
+    def seed(self) -> int | None:
+        """Passed as ``rng``, it repeats the result. None for a method that never samples."""
+        return self._request.seed if METHODS[self._request.method].is_random else None
+
+    @property
+    def columns(self) -> list[Hashable]:
+        """The names of the tested variables; a tuple for a joint one."""
+        return [variable.name for variable in self._selection.tested]
+
+    @property
+    def given(self) -> list[Hashable]:
+        return [variable.name for variable in self._selection.given]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of the p-value should know."""
+        return (*self._selection.notes(self.n), *report.cautions(self))
+
+    @cached_property
+    def _counted(self) -> Counted:
+        return Counted(self._selection)
+
+    @cached_property
+    def _odds_ratio(self) -> OddsRatio | None:
+        if len(self._selection.tested) != 2:
+            return None
+        return odds_ratio(self._counted, *self._counted.selection.tested)
+
+    def critical_value(self, alpha: float = 0.05) -> float:
+        """Return the null quantile of G: a larger G is significant at level ``alpha``."""
+        alpha = check_probability("alpha", alpha)
+        find = METHODS[self._request.method].critical_value
+        return find(self._selection, self._request, alpha) if self.df else 0.0
+
+    def confidence_interval(self, confidence_level: float = 0.95) -> interval.ConfidenceInterval:
+        """Return ``low`` and ``high`` limits for the population's CMI, in nats.
+
+        They allow for the upward bias of `cmi`, so on a sparse table both may lie below it.
+        With under 8 rows a cell they are wider than need be, and ``conservative`` is True.
+        """
+        level = check_probability("confidence_level", confidence_level)
+
+        def is_significant(alpha: float) -> bool:
+            request = self._request._replace(n_resamples=9999)
+            return automatic(self._selection.table(), request, alpha / 100).value <= alpha
+
+        return interval.confidence_interval(self._counted, self.statistic, level, is_significant)
+
+    def cells(self) -> pd.DataFrame:
+        """Return each cell's observed count, and the count that independence expects.
+
+        ``p_observed`` and ``p_expected`` are shares of the stratum, ``residual`` is Pearson's, and
+        the ``contribution``s add up to G. Past 100,000 cells, only the occupied ones are listed.
+        """
+        return where.cells(self._counted)
+
+    def strata(self) -> pd.DataFrame:
+        """Return each stratum's ``n``, ``statistic``, ``df``, ``cmi`` and ``share`` of G."""
+        return where.strata(self._counted)
+
+    def pairs(self) -> pd.DataFrame:
+        """Test each pair of the variables, on the same rows and by the same method.
+
+        A binary pair also gets the Mantel–Haenszel odds ratio, its 95% interval and its p-value.
+        """
+        return follow_up.pairs(self._counted, self._request)
+
+    def members(self) -> pd.DataFrame:
+        """Test each variable against all the others taken jointly."""
+        return follow_up.members(self._counted, self._request)
+
+    def chain(self) -> pd.DataFrame:
+        """Test each variable against those before it. The terms add up to the CMI."""
+        return follow_up.chain(self._counted, self._request)
+
+    def decomposition(self) -> identities.Decomposition:
+        """Split the CMI into a ``posterior`` and a ``marginal`` divergence."""
+        return identities.decomposition(self._counted, self.cmi)
+
+    def bounds(self) -> identities.Bounds:
+        """Return ``low`` and ``high`` bounds that the sample's own `cmi` always lies within."""
+        return identities.bounds(self._counted)
+
+    def plot(self) -> "Figure":
+        """Draw observed against expected shares, for the cells and strata that differ most."""
+        from condep._plots.independence import plot_cells
+
+        heading = report.heading(self)
+        return plot_cells(self.cells(), len(self.given), len(self.columns), heading)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the report's contents as plain values, fit for JSON."""
+        names = (
+            "columns given statistic cmi df n n_dropped n_informative n_strata pvalue log_pvalue "
+            "pvalue_error method n_resamples seed notes"
+        )
+        values = {name: getattr(self, name) for name in names.split()}
+        values |= self._odds_ratio._asdict() if self._odds_ratio else {}
+        return {name: plain(value) for name, value in values.items()}
+
+    def __str__(self) -> str:
+        return report.describe(self)

@@ -1,0 +1,86 @@
+"""The public test."""
+
+from collections.abc import Hashable
+
+from condep._data.binning import Bins
+from condep._data.dataset import Data, Dataset, Missing, as_dataset
+from condep._data.selection import Columns, select
+from condep._independence.methods import METHODS, Method, Request, automatic, find_pvalue
+from condep._independence.result import IndependenceResult
+from condep._options import (
+    MAX_RESAMPLES,
+    Rng,
+    check_choice,
+    check_integer,
+    resolve_seed,
+    resolve_workers,
+)
+
+
+def independence_test(
+    data: Data,
+    columns: Columns | None = None,
+    *,
+    given: Columns | None = None,
+    method: Method = "auto",
+    n_resamples: int = 9999,
+    rng: Rng = None,
+    workers: int = -1,
+    exclude: Columns | None = None,
+    missing: Missing | None = None,
+    bins: Bins = None,
+    counts: Hashable | None = None,
+) -> IndependenceResult:
+    """Test whether ``columns`` are mutually independent within each combination of ``given``.
+
+    The statistic is G = 2n × the conditional multiinformation, in nats.
+
+    Parameters
+    ----------
+    data : DataFrame, pyarrow Table, dict of columns, 2-D array or Dataset
+        One row per observation. Only equality between labels matters.
+    columns : list of names, optional
+        Two or more variables; a nested list is one joint variable. By default, every column
+        that is not named in ``given``, ``exclude`` or ``counts``.
+    given : name or list of names, optional
+        The confounders.
+    method : str
+        "auto" takes the cheapest route that is accurate for this table, far tail included.
+        The others are "permutation", "exact", "chi2", "weighted-chi2" and "scaled-chi2".
+    n_resamples : int
+        The number of permutations. "auto" stops sooner when it can.
+    rng : int or numpy.random.Generator, optional
+        One seed gives one result, whatever the threads and the processor.
+    workers : int
+        The number of threads; -1 is all that the process may use.
+    exclude : name or list of names, optional
+        Columns to leave out of ``columns``.
+    missing, bins, counts
+        As for `Dataset`. By default, rows with a missing value in these columns are dropped.
+
+    Examples
+    --------
+    >>> data = {"x": [0, 0, 0, 0, 1, 1, 1, 1], "y": [0, 0, 0, 1, 0, 1, 1, 1]}
+    >>> result = independence_test(data, ["x", "y"])
+    >>> round(result.statistic, 3), round(result.pvalue, 4), result.method
+    (2.093, 0.4857, 'exact')
+    """
+    check_choice("method", method, METHODS)
+    request = Request(
+        method,
+        check_integer("n_resamples", n_resamples, 1, MAX_RESAMPLES),
+        resolve_seed(rng) if METHODS[method].is_random or rng is not None else 0,
+        resolve_workers(workers),
+    )
+    selection = select(as_dataset(data, missing, bins, counts), columns, given, exclude)
+    table = selection.table(request.workers)
+    return IndependenceResult(selection, table, request, find_pvalue(selection, table, request))
+
+
+def quick_pvalue(
+    dataset: Dataset, columns: Columns, given: Columns | None, *, seed: int, smallest_pvalue: float
+) -> tuple[float, float]:
+    """Return the "auto" p-value and the CMI, without refining p-values below the smallest."""
+    table = select(dataset, columns, given).table()
+    pvalue = automatic(table, Request("auto", 9999, seed, 1), smallest_pvalue)
+    return pvalue.value, table.statistic / (2 * table.n)

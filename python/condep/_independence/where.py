@@ -1,0 +1,94 @@
+"""Tables that say in which cells and strata the dependence lies."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from condep._data.encoding import Variable
+from condep._independence.counted import Counted
+
+MAX_LISTED_CELLS = 100_000
+"""A table with more cells lists only the occupied ones."""
+
+
+def _frame(
+    labelled: Iterable[tuple[Variable, NDArray[Any]]], measures: dict[str, Any]
+) -> pd.DataFrame:
+    labelled = list(labelled)
+    taken = {*measures, *(variable.name for variable, _ in labelled)}
+    columns: dict[Hashable, Any] = {}
+    for variable, codes in labelled:
+        name = (
+            " & ".join(map(str, variable.name))
+            if isinstance(variable.name, tuple)
+            else variable.name
+        )
+        while name in measures or (name != variable.name and name in taken):
+            name = f"{name}_"
+        taken.add(name)
+        columns[name] = pd.Series(variable.labels[codes], dtype=variable.labels.dtype)
+    return pd.DataFrame(columns | measures)
+
+
+def _all_cells(counted: Counted) -> tuple[Any, list[Any], Any, Any]:
+    """Return the stratum, codes, count and expectation of every cell that the margins allow."""
+    strata = np.arange(len(counted.sizes))
+    codes: list[Any] = []
+    expected = counted.sizes
+    positions = counted.strata  # Of the occupied cells, in the growing list.
+    for margin, n_levels in zip(counted.margins(), counted.levels.T, strict=True):
+        first_entry = np.cumsum(n_levels) - n_levels
+        first_child = np.cumsum(n_levels[strata]) - n_levels[strata]
+        parents = np.repeat(np.arange(len(strata)), n_levels[strata])
+        strata = strata[parents]
+        entries = first_entry[strata] + np.arange(len(parents)) - first_child[parents]
+        codes = [*(column[parents] for column in codes), margin.codes[entries]]
+        expected = expected[parents] * margin.counts[entries] / counted.sizes[strata]
+        positions = first_child[positions] + margin.of_cell - first_entry[counted.strata]
+    observed = np.zeros(len(strata))
+    observed[positions] = counted.counts
+    contribution = np.zeros(len(strata))
+    contribution[positions] = 2 * counted.counts * counted.log_ratio
+    return strata, codes, (observed, contribution), expected
+
+
+def cells(counted: Counted) -> pd.DataFrame:
+    tested, given = counted.selection.tested, counted.selection.given
+    if counted.n_cells <= MAX_LISTED_CELLS:
+        strata, codes, (observed, contribution), expected = _all_cells(counted)
+    else:
+        strata, codes = counted.strata, [variable.codes.array for variable in tested]
+        observed, contribution = counted.counts, 2 * counted.counts * counted.log_ratio
+        expected = np.exp(np.maximum(counted.log_expected, -700))
+    labelled = [(v, v.codes.array[counted.first_cells[strata]]) for v in given]
+    return _frame(
+        [*labelled, *zip(tested, codes, strict=True)],
+        {
+            "observed": observed.astype(np.int64),
+            "expected": expected,
+            "p_observed": observed / counted.sizes[strata],
+            "p_expected": expected / counted.sizes[strata],
+            "residual": (observed - expected) / np.sqrt(expected),
+            "contribution": contribution,
+        },
+    )
+
+
+def strata(counted: Counted) -> pd.DataFrame:
+    levels = counted.levels.astype(np.int64 if counted.n_cells < 2**62 else object)
+    df = levels.prod(axis=1) - 1 - (levels - 1).sum(axis=1)
+    statistic = np.maximum(counted.sum_by_stratum(2 * counted.counts * counted.log_ratio), 0)
+    statistic[(df == 0) | (statistic < 1e-14 * counted.sizes)] = 0
+    return _frame(
+        ((v, v.codes.array[counted.first_cells]) for v in counted.selection.given),
+        {
+            "n": counted.sizes.astype(np.int64),
+            "statistic": statistic,
+            "df": df,
+            "cmi": statistic / (2 * counted.sizes),
+            "share": statistic / (statistic.sum() or 1),
+        },
+    )

@@ -1,0 +1,95 @@
+"""Observed against expected shares of a table's cells."""
+
+import math
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from condep._plots import BLUE, ORANGE, literal, new_figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MAX_STRATA = 6
+MAX_CELLS = 16
+
+
+def _largest(scores: "pd.Series[Any]", groups: Any, most: int) -> Any:
+    """Return the groups with the largest total score, in their own order."""
+    return np.sort(np.argsort(-np.bincount(groups, scores), kind="stable")[:most])
+
+
+def _number_rows(labels: pd.DataFrame) -> Any:
+    """Number the distinct rows in order of appearance, column by column."""
+    numbers = np.zeros(len(labels), dtype=np.int64)
+    for _, column in labels.items():
+        codes, distinct = pd.factorize(column, use_na_sentinel=False)
+        numbers = np.unique(numbers * len(distinct) + codes, return_inverse=True)[1]
+    return numbers
+
+
+def plot_cells(cells: pd.DataFrame, n_given: int, n_tested: int, heading: str) -> "Figure":
+    """Draw a panel for each stratum. ``cells`` has the given columns, the tested ones, the rest."""
+    given, tested = cells.iloc[:, :n_given], cells.iloc[:, n_given : n_given + n_tested]
+    strata, profiles = _number_rows(given), _number_rows(tested)
+    shown_strata = _largest(cells["contribution"], strata, MAX_STRATA)
+    gaps = (cells["observed"] - cells["expected"]).abs() * np.isin(strata, shown_strata)
+    shown_profiles = _largest(gaps, profiles, MAX_CELLS)
+
+    first_rows = np.unique(profiles, return_index=True)[1][shown_profiles]
+    ticks = [
+        " · ".join(literal(label, 14) for label in row[:20]) + " …" * (n_tested > 20)
+        for row in tested.iloc[first_rows].itertuples(index=False, name=None)
+    ]
+    n_columns = len(shown_strata) if len(shown_strata) <= 3 else math.ceil(len(shown_strata) / 2)
+    n_rows = math.ceil(len(shown_strata) / n_columns)
+    width = 1.2 + 0.07 * max(map(len, ticks)) + max(2.5 * n_columns, 4.5)
+    height = 1.3 + n_rows * (0.6 + 0.3 * max(len(ticks), 5))
+    figure, axes = new_figure(n_rows, n_columns, size=(width, height), sharex=True, sharey=True)
+
+    for panel, stratum in zip(axes.flat, shown_strata, strict=False):
+        rows = (strata == stratum) & np.isin(profiles, shown_profiles)
+        places = np.searchsorted(shown_profiles, profiles[rows])
+        for shift, column, colour, label in (
+            (-0.2, "p_observed", ORANGE, "Observed"),
+            (0.2, "p_expected", BLUE, "Expected under independence"),
+        ):
+            bars = panel.barh(
+                places + shift, 100 * cells[column][rows], 0.4, color=colour, label=label
+            )
+            panel.bar_label(bars, fmt=_format_percent, fontsize=7, padding=2)
+        first = given[strata == stratum].head(1)
+        settings = [f"{literal(n, 20)} = {literal(c.iloc[0], 20)}" for n, c in first.items()]
+        settings = [*settings[:6], f"n = {cells['observed'][strata == stratum].sum():,}"]
+        panel.set_title(textwrap.fill(", ".join(settings), 36, break_long_words=False), fontsize=9)
+        panel.margins(x=0.12)
+    for panel in axes.flat[len(shown_strata) :]:
+        panel.set_visible(False)
+    for panel in axes.flat[len(shown_strata) - n_columns : len(shown_strata)]:
+        panel.set_xlabel("Share of the stratum (%)" if n_given else "Share of the rows (%)")
+        panel.tick_params(labelbottom=True)
+    axes[0, 0].set_yticks(range(len(ticks)), ticks, fontsize=8)
+    axes[0, 0].set_ylim(len(ticks) - 0.4, -0.6)
+    names = " · ".join(literal(name, 24) for name in tested.columns[:20])
+    figure.supylabel(textwrap.fill(names, int(12 * height), break_long_words=False), fontsize=9)
+
+    omitted = [
+        f"{len(shown)} of {everything.max() + 1:,} {noun}"
+        for shown, everything, noun in (
+            (shown_strata, strata, "strata"),
+            (shown_profiles, profiles, "combinations"),
+        )
+        if len(shown) <= everything.max()
+    ]
+    if omitted:
+        heading += f"\nThe {' and '.join(omitted)} that depart most from independence"
+    figure.suptitle(heading, fontsize=10)
+    handles = axes[0, 0].get_legend_handles_labels()
+    figure.legend(*handles, loc="outside lower center", ncols=2, frameon=False)
+    return figure
+
+
+def _format_percent(value: float) -> str:
+    return f"{value:.0f}" if value >= 10 or value == 0 else f"{value:.2g}"
