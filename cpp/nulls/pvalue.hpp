@@ -15,13 +15,18 @@ enum class Route : std::uint8_t {
   collisions,
   approximation,  // Of a p-value below the smallest that was asked for.
   upper_bound,
+  // Of interaction tests only.
+  bootstrap,
+  splitting,
+  conditional,
 };
 
 // The name that users see as `method`.
 [[nodiscard]] inline const char* route_name(Route route) {
-  constexpr const char* names[] = {"untestable",    "chi2",       "corrected-chi2", "exact",
-                                   "permutation",   "tilting",    "annealing",      "collisions",
-                                   "approximation", "upper-bound"};
+  constexpr const char* names[] = {"untestable",    "chi2",        "corrected-chi2", "exact",
+                                   "permutation",   "tilting",     "annealing",      "collisions",
+                                   "approximation", "upper-bound", "bootstrap",      "splitting",
+                                   "conditional"};
   return names[static_cast<int>(route)];
 }
 

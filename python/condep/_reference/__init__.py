@@ -1,0 +1,1 @@
+"""Slow, obvious versions of each statistic, written from the formulas. They use no kernel."""
