@@ -5,11 +5,10 @@
 #include "numerics/special.hpp"
 #include "tables/m_matrix.hpp"
 #include "tables/table.hpp"
+#include "tails/annealing.hpp"
 
 namespace condep::bindings {
 namespace {
-
-constexpr double kExactBudget = 6e8;  // Estimated nanoseconds, so a refusal takes under a second.
 
 py::tuple permutations(const Table& table, std::uint64_t n_resamples, std::uint64_t n_kept,
                        std::uint64_t seed, unsigned workers, Sampler sampler) {
@@ -34,9 +33,9 @@ py::tuple automatic(const Table& table, double statistic, std::uint64_t seed,
 }
 
 template <class Query>
-std::optional<double> ask_exact(const Table& table, const Query& query) {
+std::optional<double> ask_exact(const Table& table, double budget, const Query& query) {
   return without_gil([&]() -> std::optional<double> {
-    const auto exact = ExactNull::of(table.margins, kExactBudget);
+    const auto exact = ExactNull::of(table.margins, budget);
     if (!exact) return std::nullopt;
     return query(*exact, table.margins.tie_tolerance());
   });
@@ -52,15 +51,21 @@ void bind_nulls(py::module_ module) {
       .value("shuffle", Sampler::shuffle);
   module.def("permutations", permutations);
   module.def("automatic", automatic);
+  module.def("annealed_log_tail", [](const Table& table, double statistic, std::uint64_t seed) {
+    const auto result = without_gil([&] {
+      return annealed_tail(table.margins, statistic - table.margins.tie_tolerance(), -100, seed, 1);
+    });
+    return result ? std::optional(result->log_p) : std::nullopt;
+  });
   module.def("chi2_log_tail", chi2_log_tail);
   module.def("tie_tolerance", [](const Table& table) { return table.margins.tie_tolerance(); });
-  module.def("exact_log_tail", [](const Table& table, double statistic) {
-    return ask_exact(table, [&](const ExactNull& exact, double tolerance) {
+  module.def("exact_log_tail", [](const Table& table, double statistic, double budget) {
+    return ask_exact(table, budget, [&](const ExactNull& exact, double tolerance) {
       return exact.log_tail(statistic - tolerance);
     });
   });
-  module.def("exact_critical_value", [](const Table& table, double alpha) {
-    return ask_exact(table, [&](const ExactNull& exact, double tolerance) {
+  module.def("exact_critical_value", [](const Table& table, double alpha, double budget) {
+    return ask_exact(table, budget, [&](const ExactNull& exact, double tolerance) {
       return exact.critical_value(alpha, tolerance);
     });
   });

@@ -35,7 +35,18 @@ Approximation williams_chi2(const Margins& margins, double statistic) {
     df += margins[s].df(), first += sparsity(margins[s], 1), second += sparsity(margins[s], 2);
   if (!(second < kInfinity && df < 1e15)) return {0, kInfinity};
   const double log_p = Chi2Fit{df, 1 + first / (6 * df)}.log_tail(statistic);
-  return {log_p, second};
+
+  // The forms are those of the next term of the expansion, and of a step of the lattice that the
+  // counts live on. The constants cover the errors seen on simulated tables, balanced ones
+  // included.
+  const double stretch = std::max(statistic / df, 1.0), coarseness = first / df;
+  const double hazard = (1 - 1 / stretch) / 2 + 0.6 / (std::sqrt(df) * stretch);
+  const double smooth = 0.5 * second * stretch * stretch * hazard * (1.0 / 6 + hazard);
+  const double lattice = df == 1 ? 0.7 * std::sqrt(coarseness * (statistic + 1))
+                         : df == 2
+                             ? 0.9 * std::pow(coarseness, 0.75) * std::pow(statistic + 1, 0.25)
+                             : (df < 6 ? 2.4 : 1.0) * hazard * coarseness;
+  return {log_p, smooth + lattice};
 }
 
 Approximation cumulant_chi2(const std::vector<TabulatedPointer>& strata, double statistic) {

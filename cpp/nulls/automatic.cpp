@@ -64,7 +64,9 @@ class Router {
 
     double df = 0;
     for (std::size_t s = 0; s < margins_.n_strata(); ++s) df += margins_[s].df();
-    if (const double crude = crude_log_tail(df, statistic_); is_negligible(crude))
+    // A few permutations would sharpen a crude figure, where they are cheap and digits are wanted.
+    const bool sharpen = df <= 3000 && options_.smallest_pvalue <= AutoOptions{}.smallest_pvalue;
+    if (const double crude = crude_log_tail(df, statistic_); is_negligible(crude) && !sharpen)
       return {crude, Route::approximation};
     return from_permutations();
   }

@@ -11,7 +11,7 @@ namespace condep {
 namespace {
 
 // Budgets are in estimated nanoseconds, never in clock time, so that a seed repeats its result.
-constexpr double kMaxSweepCost = 6e6;  // Of one particle.
+constexpr double kMaxSweepCost = 2.5e6;  // Of one particle.
 constexpr double kRefinementBudget = 1.5e9, kPopulationBudget = 3e10;
 constexpr double kTargetError = 0.15;
 constexpr std::size_t kPopulationsPerRound = 4, kMaxPopulations = 32;
@@ -46,10 +46,13 @@ class Population {
     for (int i = 0; i < 3; ++i) sweep();
     while (share_beyond_ < 0.5) {
       if (log_normaliser_ < log_smallest || n_sweeps_ > max_sweeps)
-        return {log_normaliser_, true, n_sweeps_};
-      // The limit matters while no particle differs from the others.
-      const double limit = 0.02 + 0.03 * targets_[0].tilt;
-      raise_tilt(std::min(limit, stride * mixing() / std::sqrt(variance_ + 1e-12)));
+        return {is_stuck() ? 0 : log_normaliser_, true, n_sweeps_};
+      // The limits matter while no particle differs from the others.
+      double limit = 0.02 + 0.03 * targets_[0].tilt;
+      if (is_stuck()) limit = std::min(limit, 0.05 / (1e-9 - targets_[0].energy()));
+      // Where sweeps mix slowly, some modes are slower still than the energy shows.
+      const double pace = mixing() * std::min(1.0, 0.15 + 4 * mixing());
+      raise_tilt(std::min(limit, stride * pace / std::sqrt(variance_ + 1e-12)));
       sweep();
     }
     const auto n_final = static_cast<int>(4 / mixing());
@@ -60,6 +63,9 @@ class Population {
   }
 
  private:
+  // Without variation, the weights say nothing of the way to the threshold.
+  bool is_stuck() const { return variance_ < 1e-3; }
+
   // Independent draws for each sweep: (1 − ρ) / (1 + ρ), for the autocorrelation ρ of the energy.
   double mixing() const {
     if (variance_ < 1e-12) return 1;
@@ -90,7 +96,8 @@ class Population {
       jump += std::pow(targets_[i].energy() - before[i].energy(), 2) / kParticles;
     }
     // Smoothed over sweeps, so that a step's size hardly depends on the weights that it will get.
-    const double fresh = std::max(0.15, 1 / static_cast<double>(++n_sweeps_));
+    const double fresh =
+        std::max(std::min(0.15, mixing() / 4), 1 / static_cast<double>(++n_sweeps_));
     variance_ += fresh * (variance - variance_);
     jump_ += fresh * (jump - jump_);
     share_beyond_ += std::max(0.5, fresh) * (weight_beyond() - share_beyond_);
@@ -167,7 +174,7 @@ std::optional<PValue> annealed_tail(const Margins& margins, double threshold, do
   // Cheap tables can afford finer steps.
   const double stride = cost < 2e4 ? 0.25 : 0.5;
   const auto max_sweeps =
-      static_cast<std::uint64_t>(std::min(2e4, kPopulationBudget / (cost * kParticles)));
+      static_cast<std::uint64_t>(std::min(1e5, kPopulationBudget / (cost * kParticles)));
 
   std::vector<Estimate> estimates;
   for (;;) {
@@ -179,6 +186,7 @@ std::optional<PValue> annealed_tail(const Margins& margins, double threshold, do
                    estimates[first + task] = population.anneal(stride, log_smallest, max_sweeps);
                  });
     const PValue result = average(estimates);
+    if (result.route == Route::upper_bound && result.log_p > -2) return std::nullopt;
     // Past 1e-12, fewer digits will do.
     const double target = kTargetError * std::max(1.0, std::pow(result.log_p / 28, 2));
     if (result.relative_error <= target || result.route == Route::upper_bound ||

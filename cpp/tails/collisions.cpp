@@ -1,83 +1,104 @@
 #include "tails/collisions.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "numerics/special.hpp"
+#include "runtime/parallel.hpp"
 
 namespace condep {
 namespace {
 
-constexpr double kMaxExpectedPairs = 0.25;
-constexpr std::size_t kMaxClusteredRows = 64;
+constexpr double kMaxExpectedPairs = 1, kRowsPerExpectedPair = 60;
+constexpr int kMaxClusteredRows = 64;
 
-// For m = 0..most, the log probability that m given rows agree on every variable.
-std::vector<double> log_agreement(const Stratum& stratum, std::size_t most) {
-  const auto size = static_cast<double>(stratum.size());
-  std::vector<double> logs(most + 1), sums(most + 1);
-  for (std::size_t j = 0; j < stratum.n_variables(); ++j) {
-    std::fill(sums.begin(), sums.end(), 0.0);
-    for (const Count count : stratum.margin(j)) {
-      double probability = 1;
-      for (std::size_t m = 1; m <= most && probability > 0; ++m) {
-        const auto used = static_cast<double>(m - 1);
-        sums[m] += probability *= (static_cast<double>(count) - used) / (size - used);
+// The probability that `rows` given rows all hold a level, after `taken` rows of which `own` did.
+double all_hold(Count count, int own, Count size, int taken, int rows) {
+  double probability = 1;
+  for (int i = 0; i < rows && probability > 0; ++i)
+    probability *= static_cast<double>(count - own - i) / static_cast<double>(size - taken - i);
+  return probability;
+}
+
+class Clusters {
+ public:
+  explicit Clusters(const Stratum& stratum)
+      : stratum_(stratum),
+        size_(static_cast<double>(stratum.size())),
+        expected_pairs_(size_ * (size_ - 1) / 2 * std::exp(log_agreement(2, 0))) {}
+
+  [[nodiscard]] bool are_rare() const {
+    return expected_pairs_ <= std::min(kMaxExpectedPairs, size_ / kRowsPerExpectedPair);
+  }
+
+  Distribution list() {
+    extend(0, -2 * stratum_.baseline(), 0);
+    return std::move(atoms_);
+  }
+
+ private:
+  // The log probability that `a` given rows agree on every variable, and `b` others do too.
+  double log_agreement(int a, int b) {
+    const auto [entry, is_new] = agreements_.try_emplace({a, b}, 0.0);
+    if (!is_new) return entry->second;
+    checkpoint();
+    const Count size = stratum_.size();
+    for (std::size_t j = 0; j < stratum_.n_variables(); ++j) {
+      const auto margin = stratum_.margin(j);
+      double any_second = 0, both = 0;
+      for (const Count count : margin) any_second += all_hold(count, 0, size, a, b);
+      for (const Count count : margin) {
+        if (count < a) break;
+        const double second =
+            any_second - all_hold(count, 0, size, a, b) + all_hold(count, a, size, a, b);
+        both += all_hold(count, 0, size, 0, a) * (b ? std::max(second, 0.0) : 1);
       }
+      entry->second += std::log(both);
     }
-    for (std::size_t m = 1; m <= most; ++m) logs[m] += std::log(sums[m]);
+    return entry->second;
   }
-  return logs;
-}
 
-// Clusters use up the common levels, and so hinder each other. This is the loss of log
-// probability for each pair of rows in different clusters, times the stratum's size.
-double crowding(const Stratum& stratum) {
-  double total = 0;
-  for (std::size_t j = 0; j < stratum.n_variables(); ++j) {
-    double squares = 0, cubes = 0;
-    for (const Count count : stratum.margin(j)) {
-      const double p = static_cast<double>(count) / static_cast<double>(stratum.size());
-      squares += p * p, cubes += p * p * p;
-    }
-    total += cubes / (squares * squares) - 1;
-  }
-  return total;
-}
-
-struct Clusters {
-  std::vector<double> log_agreement;
-  double size, crowding;
-  Distribution atoms{};
-
-  // Lists every set of clusters of at most `largest` rows that extends the present one.
-  void extend(std::size_t largest, std::size_t n_largest, std::size_t n_rows, Atom atom) {
-    atoms.push_back(atom);
-    for (std::size_t m = 2; m <= largest && n_rows + m < log_agreement.size(); ++m) {
-      const auto rows = static_cast<double>(m), before = static_cast<double>(n_rows);
-      const std::size_t copies = m == largest ? n_largest + 1 : 1;
-      const double ways = log_factorial(size - before) - log_factorial(size - before - rows) -
-                          log_factorial(rows) - std::log(static_cast<double>(copies));
-      const double log_probability =
-          atom.log_probability + ways + log_agreement[m] - crowding * rows * before / size;
-      if (log_probability > kLogRarestCollision)
-        extend(m, copies, n_rows + m, {atom.value + 2 * x_log_x(rows), log_probability});
+  // Lists the chosen clusters, and every set that adds smaller ones.
+  void extend(int n_rows, double value, double log_expected) {
+    // The other rows must form no pair.
+    const double others = size_ - n_rows;
+    const double pairs = expected_pairs_ * others * (others - 1) / (size_ * (size_ - 1));
+    atoms_.push_back({value, log_expected - pairs});
+    const int room = static_cast<int>(std::min<double>(kMaxClusteredRows, size_)) - n_rows;
+    for (int m = 2; m <= std::min(room, chosen_.empty() ? room : chosen_.back()); ++m) {
+      const double alone = log_agreement(m, 0);
+      const auto n_alike = static_cast<double>(std::ranges::count(chosen_, m) + 1);
+      double next = log_expected + alone + log_factorial(others) - log_factorial(others - m) -
+                    log_factorial(m) - std::log(n_alike);
+      if (!(next > kLogRarestCollision)) continue;
+      // Clusters use up the common levels, and so hinder each other.
+      for (const int other : chosen_)
+        next += log_agreement(other, m) - log_agreement(other, 0) - alone;
+      if (!(next > kLogRarestCollision)) continue;
+      chosen_.push_back(m);
+      extend(n_rows + m, value + 2 * x_log_x(m), next);
+      chosen_.pop_back();
     }
   }
+
+  const Stratum& stratum_;
+  std::map<std::pair<int, int>, double> agreements_;
+  double size_, expected_pairs_;
+  std::vector<int> chosen_;
+  Distribution atoms_;
 };
 
 }  // namespace
 
 TabulatedPointer collision_distribution(const Stratum& stratum) {
-  const auto size = static_cast<double>(stratum.size());
-  const double pairs = size * (size - 1) / 2 * std::exp(log_agreement(stratum, 2)[2]);
-  if (pairs > std::min(kMaxExpectedPairs, size / 200)) return nullptr;
-  const std::size_t most = std::min(kMaxClusteredRows, static_cast<std::size_t>(stratum.size()));
-  Clusters clusters{log_agreement(stratum, most), size, crowding(stratum)};
-  clusters.extend(most, 0, 0, {-2 * stratum.baseline(), 0});
-  merge_atoms(clusters.atoms);
+  Clusters clusters(stratum);
+  if (!clusters.are_rare()) return nullptr;
+  Distribution atoms = clusters.list();
+  merge_atoms(atoms);
   double total = -kInfinity;
-  for (const Atom& atom : clusters.atoms) total = log_add(total, atom.log_probability);
-  for (Atom& atom : clusters.atoms) atom.log_probability -= total;
-  return std::make_shared<Tabulated>(std::move(clusters.atoms));
+  for (const Atom& atom : atoms) total = log_add(total, atom.log_probability);
+  for (Atom& atom : atoms) atom.log_probability -= total;
+  return std::make_shared<Tabulated>(std::move(atoms));
 }
 
 }  // namespace condep

@@ -18,6 +18,7 @@ Method: TypeAlias = Literal["auto", "permutation", "exact", "chi2", "weighted-ch
 
 MAX_KEPT_DRAWS = 10_000_000
 SMALLEST_PVALUE = 1e-30
+EXACT_BUDGET = 6e8  # Estimated nanoseconds, so that a refusal takes under a second.
 
 
 class Request(NamedTuple):
@@ -111,12 +112,13 @@ def _require_exact(value: float | None, table: Table) -> float:
 
 
 def _exact(selection: Selection, table: Table, request: Request) -> PValue:
-    return _from_log(_require_exact(nulls.exact_log_tail(table, table.statistic), table), "exact")
+    log = nulls.exact_log_tail(table, table.statistic, EXACT_BUDGET)
+    return _from_log(_require_exact(log, table), "exact")
 
 
 def _exact_critical(selection: Selection, request: Request, alpha: float) -> float:
     table = selection.table(request.workers)
-    return _require_exact(nulls.exact_critical_value(table, alpha), table)
+    return _require_exact(nulls.exact_critical_value(table, alpha, EXACT_BUDGET), table)
 
 
 def _chi2(selection: Selection, table: Table, request: Request) -> PValue:
