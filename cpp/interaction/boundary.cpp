@@ -1,10 +1,13 @@
 #include "interaction/boundary.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <numeric>
 
+#include "numerics/special.hpp"
 #include "runtime/parallel.hpp"
+#include "runtime/random.hpp"
 
 namespace condep {
 namespace {
@@ -17,6 +20,7 @@ class Tableau {
  public:
   explicit Tableau(std::vector<std::vector<double>> matrix)
       : rows_(std::move(matrix)),
+        slack_(rows_.size()),
         row_variable_(rows_.size()),
         column_variable_(rows_[0].size(), kNone) {
     std::iota(row_variable_.begin(), row_variable_.end(), std::size_t{0});
@@ -35,12 +39,15 @@ class Tableau {
     }
   }
 
-  // Raises the sum of the variables by Bland's rule. Each ray frees the variables that it raises.
+  // Raises the sum of the variables. Each ray frees the variables that it raises.
   std::vector<std::size_t> separate() {
     std::vector<std::size_t> positive;
+    // At the cone's tip every constraint binds, and pivots stall. Slack changes none of its rays.
+    Random random(0);
+    for (double& slack : slack_) slack = 1 + random.uniform();
     for (std::size_t column; (column = entering()) != kNone;) {
       if (const std::size_t row = leaving(column); row != kNone) {
-        pivot(row, column);
+        advance(row, column);
         continue;
       }
       positive.push_back(column_variable_[column]);
@@ -55,24 +62,41 @@ class Tableau {
   }
 
  private:
+  // The steepest edge.
   [[nodiscard]] std::size_t entering() const {
-    std::vector<double> gain(column_variable_.size(), 1);
-    for (const auto& row : rows_)
-      for (std::size_t column = 0; column < gain.size(); ++column) gain[column] += row[column];
-    return first_where(column_variable_, [&](std::size_t column) { return gain[column] > kZero; });
-  }
-
-  [[nodiscard]] std::size_t leaving(std::size_t column) const {
-    return first_where(row_variable_, [&](std::size_t row) { return rows_[row][column] < -kZero; });
-  }
-
-  // The place of the least variable that meets a condition.
-  template <class Condition>
-  static std::size_t first_where(const std::vector<std::size_t>& variables, const Condition& met) {
+    std::vector<double> gain(column_variable_.size(), 1), squares = gain;
+    for (const auto& row : rows_) {
+      for (std::size_t column = 0; column < gain.size(); ++column) {
+        gain[column] += row[column];
+        squares[column] += row[column] * row[column];
+      }
+    }
     std::size_t best = kNone;
-    for (std::size_t place = 0; place < variables.size(); ++place)
-      if (met(place) && (best == kNone || variables[place] < variables[best])) best = place;
+    double steepest = kZero;
+    for (std::size_t column = 0; column < gain.size(); ++column) {
+      const double slope = gain[column] / std::sqrt(squares[column]);
+      if (slope > steepest) steepest = slope, best = column;
+    }
     return best;
+  }
+
+  // The row that reaches 0 first as the column's variable rises.
+  [[nodiscard]] std::size_t leaving(std::size_t column) const {
+    std::size_t best = kNone;
+    double nearest = kInfinity;
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      const double fall = -rows_[row][column];
+      if (fall > kZero && slack_[row] < nearest * fall) nearest = slack_[best = row] / fall;
+    }
+    return best;
+  }
+
+  void advance(std::size_t row, std::size_t column) {
+    const double step = slack_[row] / -rows_[row][column];
+    for (std::size_t other = 0; other < rows_.size(); ++other)
+      slack_[other] = std::max(slack_[other] + step * rows_[other][column], 1e-9);
+    slack_[row] = step;
+    pivot(row, column);
   }
 
   void pivot(std::size_t row, std::size_t column) {
@@ -98,6 +122,7 @@ class Tableau {
   }
   void drop_row(std::size_t row) {
     drop(rows_, row);
+    drop(slack_, row);
     drop(row_variable_, row);
   }
   void drop_column(std::size_t column) {
@@ -106,6 +131,7 @@ class Tableau {
   }
 
   std::vector<std::vector<double>> rows_;
+  std::vector<double> slack_;
   std::vector<std::size_t> row_variable_, column_variable_;
 };
 

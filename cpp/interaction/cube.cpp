@@ -14,18 +14,19 @@ void CubeBuilder::add_dense(const Count* counts, Shape shape) {
 }
 
 std::size_t CubeBuilder::renumber(std::size_t axis) {
-  seen_.clear();
+  auto& seen = seen_[axis];
+  seen.clear();
   for (Cell& cell : cells_) {
     std::size_t& level = cell.level[axis];
     if (level >= rank_.size()) rank_.resize(level + 1);
     if (!rank_[level]) {
-      seen_.push_back(level);
-      rank_[level] = seen_.size();
+      seen.push_back(level);
+      rank_[level] = seen.size();
     }
     level = rank_[level] - 1;
   }
-  for (const auto level : seen_) rank_[level] = 0;
-  return seen_.size();
+  for (const auto level : seen) rank_[level] = 0;
+  return seen.size();
 }
 
 bool CubeBuilder::finish(Cube& cube) {
@@ -37,6 +38,7 @@ bool CubeBuilder::finish(Cube& cube) {
     if (levels[a] < levels[b]) std::swap(a, b);
     if (levels[b] < levels[c]) std::swap(b, c);
     if (levels[a] < levels[b]) std::swap(a, b);
+    axes_ = {a, b, c};
     cube.shape = {levels[a], levels[b], levels[c]};
     if (cube.shape.n_parameters() > kMaxParameters) {
       cells_.clear();
@@ -55,6 +57,15 @@ bool CubeBuilder::finish(Cube& cube) {
   }
   cells_.clear();
   return testable;
+}
+
+std::array<std::size_t, 3> CubeBuilder::levels_of(std::size_t cell) const {
+  std::array<std::size_t, 3> levels{};
+  for (const std::size_t axis : {axes_[2], axes_[1], axes_[0]}) {
+    levels[axis] = seen_[axis][cell % seen_[axis].size()];
+    cell /= seen_[axis].size();
+  }
+  return levels;
 }
 
 }  // namespace condep

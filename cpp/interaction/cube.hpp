@@ -1,4 +1,5 @@
 #pragma once
+#include <array>
 #include <vector>
 
 #include "tables/column.hpp"
@@ -40,6 +41,9 @@ class CubeBuilder {
   // Throws if its model has over kMaxParameters.
   bool finish(Cube& cube);
 
+  // The x1, x2 and target of a cell of the last cube.
+  [[nodiscard]] std::array<std::size_t, 3> levels_of(std::size_t cell) const;
+
  private:
   struct Cell {
     std::size_t level[3];
@@ -48,7 +52,9 @@ class CubeBuilder {
   std::size_t renumber(std::size_t axis);
 
   std::vector<Cell> cells_;
-  std::vector<std::size_t> rank_, seen_;  // rank_ is all zeros between calls.
+  std::vector<std::size_t> rank_;      // All zeros between calls.
+  std::vector<std::size_t> seen_[3];   // Each variable's levels, in the cube's order.
+  std::array<std::size_t, 3> axes_{};  // The variables of its rows, columns and layers.
 };
 
 }  // namespace condep

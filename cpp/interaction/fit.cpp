@@ -115,8 +115,7 @@ void InteractionFitter::newton(Shape shape, const double* counts, double toleran
 std::size_t InteractionFitter::fit_cells(Shape shape, const double* counts, double tolerance,
                                          bool needs_df) {
   fitted_.resize(shape.n_cells());
-  if (shape.layers == 2 && shape.columns <= kMaxTwoLayerColumns)
-    return fit_two_layers(shape, counts, fitted_.data(), tolerance);
+  if (shape.layers == 2) return fit_two_layers(shape, counts, fitted_.data(), tolerance);
 
   work_.resize(fitted_.size());
   eta_.resize(fitted_.size());

@@ -109,6 +109,45 @@ void LeastSquares::solve(const double* residuals, double* eta) {
   }
 }
 
+std::vector<double> LeastSquares::leverages() const {
+  // Takahashi's recurrence for the inverse, from the last parameter back.
+  std::vector<double> inverse(order_ * order_);
+  for (std::size_t p = order_; p-- > 0;) {
+    if (order_ > 100) checkpoint();
+    const double* factor = factor_.data() + p * order_;
+    double* row = inverse.data() + p * order_;
+    row[p] = factor[p];
+    for (std::size_t q = p + 1; q < order_; ++q)
+      for (std::size_t r = p + 1; r < order_; ++r) row[r] -= factor[q] * inverse[q * order_ + r];
+    for (std::size_t q = p + 1; q < order_; ++q)
+      row[p] -= factor[q] * (inverse[q * order_ + p] = row[q]);
+  }
+
+  std::vector<double> leverage(shape_.n_cells()), mean(shape_.layers);
+  for (std::size_t i = 0; i < shape_.rows; ++i) {
+    for (std::size_t j = 0; j < shape_.columns; ++j) {
+      const double inverse_total = inverse_totals_[i * shape_.columns + j];
+      if (inverse_total == 0) continue;
+      const auto covariance = [&](std::size_t k, std::size_t l) {
+        const std::size_t a = row_term(i) - 1, b = column_term(j) - 1;
+        const auto at = [&](auto p, auto q) { return inverse[(p + k) * order_ + q + l]; };
+        return k && l ? at(a, a) + (j ? at(a, b) + at(b, a) + at(b, b) : 0) : 0;
+      };
+      const double* share = shares_.data() + shape_.at(i, j);
+      double overall = 0;
+      for (std::size_t k = 0; k < shape_.layers; ++k) {
+        mean[k] = 0;
+        for (std::size_t l = 1; l < shape_.layers; ++l) mean[k] += share[l] * covariance(k, l);
+        overall += share[k] * mean[k];
+      }
+      for (std::size_t k = 0; k < shape_.layers; ++k)
+        leverage[shape_.at(i, j, k)] =
+            share[k] * (1 + (covariance(k, k) - 2 * mean[k] + overall) / inverse_total);
+    }
+  }
+  return leverage;
+}
+
 std::vector<std::size_t> LeastSquares::undetermined() const {
   std::vector<std::size_t> parameters;
   for (std::size_t p = 0; p < order_; ++p)

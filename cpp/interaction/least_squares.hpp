@@ -19,6 +19,9 @@ class LeastSquares {
   // Writes the function η of the model for which weight·η has the two-way margins of `residuals`.
   void solve(const double* residuals, double* eta);
 
+  // The diagonal of the hat matrix. One less each is that cell's share of the df.
+  [[nodiscard]] std::vector<double> leverages() const;
+
   // The parameters that the cells with weight leave undetermined.
   [[nodiscard]] std::vector<std::size_t> undetermined() const;
   // Writes the function of the model that changes one of those and is 0 on the cells with weight.

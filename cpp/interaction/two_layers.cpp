@@ -2,13 +2,17 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
+#include <bitset>
 #include <cmath>
+
+#include "runtime/parallel.hpp"
 
 namespace condep {
 namespace {
 
-using Mask = std::uint64_t;  // A set of columns.
+// A set of columns.
+template <std::size_t Columns>
+using Mask = std::bitset<Columns ? Columns : kMaxParameters / 2 + 1>;
 
 // Zeroed storage: on the stack if its size is known when compiling, which 0 says it is not.
 template <class T, std::size_t Size>
@@ -48,34 +52,36 @@ inline void solve_laplacian(std::size_t order, double* edges, double* b) {
 // it has one in layer 0. Counts can move only around cycles of this graph, so a pair is free
 // exactly if its row and column are strongly connected. The fit copies all the others.
 template <std::size_t Rows, std::size_t Columns>
-std::size_t find_free(std::size_t rows, std::size_t columns, const double* counts, Mask* free) {
-  auto zeros = storage<Mask, Rows>(rows), ones = zeros;
-  auto reach = storage<Mask, Columns>(columns);
+std::size_t find_free(std::size_t rows, std::size_t columns, const double* counts,
+                      Mask<Columns>* free) {
+  auto zeros = storage<Mask<Columns>, Rows>(rows), ones = zeros;
+  auto reach = storage<Mask<Columns>, Columns>(columns);
   for (std::size_t i = 0; i < rows; ++i) {
     for (std::size_t j = 0; j < columns; ++j) {
-      zeros[i] |= Mask{counts[2 * (i * columns + j)] > 0} << j;
-      ones[i] |= Mask{counts[2 * (i * columns + j) + 1] > 0} << j;
+      zeros[i][j] = counts[2 * (i * columns + j)] > 0;
+      ones[i][j] = counts[2 * (i * columns + j) + 1] > 0;
     }
-    for (std::size_t j = 0; j < columns; ++j) reach[j] |= zeros[i] >> j & 1 ? ones[i] : 0;
+    for (std::size_t j = 0; j < columns; ++j)
+      if (zeros[i][j]) reach[j] |= ones[i];
   }
   for (std::size_t via = 0; via < columns; ++via)
-    for (std::size_t j = 0; j < columns; ++j) reach[j] |= reach[j] >> via & 1 ? reach[via] : 0;
+    for (std::size_t j = 0; j < columns; ++j)
+      if (reach[j][via]) reach[j] |= reach[via];
 
   std::size_t edges = 0, tree_edges = 0;
-  Mask done = 0;
+  Mask<Columns> done;
   for (std::size_t j = 0; j < columns; ++j) {
-    if (done >> j & 1) continue;
-    Mask component = 0;
+    if (done[j]) continue;
+    Mask<Columns> component;
     for (std::size_t k = j + 1; k < columns; ++k) {
-      const Mask mutual = reach[j] >> k & reach[k] >> j & 1;
-      component |= mutual << k;
-      tree_edges += mutual;
+      component[k] = reach[j][k] && reach[k][j];
+      tree_edges += component[k];
     }
-    done |= component |= Mask{1} << j;
+    done |= component.set(j);
     for (std::size_t i = 0; i < rows; ++i) {
-      if (!(zeros[i] & component) || !(ones[i] & component)) continue;
+      if ((zeros[i] & component).none() || (ones[i] & component).none()) continue;
       free[i] = (zeros[i] | ones[i]) & component;
-      for (Mask rest = free[i]; rest; rest &= rest - 1) ++edges;
+      for (std::size_t k = j; k < columns; ++k) edges += free[i][k];
       ++tree_edges;
     }
   }
@@ -85,7 +91,7 @@ std::size_t find_free(std::size_t rows, std::size_t columns, const double* count
 template <std::size_t Rows, std::size_t Columns>
 std::size_t fit(Shape shape, const double* counts, double* fitted, double tolerance) {
   const std::size_t rows = Rows ? Rows : shape.rows, columns = Columns ? Columns : shape.columns;
-  auto free = storage<Mask, Rows>(rows);
+  auto free = storage<Mask<Columns>, Rows>(rows);
   const std::size_t df = find_free<Rows, Columns>(rows, columns, counts, free.data());
   std::copy_n(counts, 2 * rows * columns, fitted);
   if (df == 0) return 0;
@@ -97,16 +103,17 @@ std::size_t fit(Shape shape, const double* counts, double* fitted, double tolera
   for (std::size_t i = 0; i < rows; ++i) {
     double row_zeros = 0, row_ones = 0;
     for (std::size_t j = 0, cell = i * columns; j < columns; ++j, ++cell) {
-      if (!(free[i] >> j & 1)) continue;
+      if (!free[i][j]) continue;
       row_zeros += zeros[cell] = counts[2 * cell];
       row_ones += ones[cell] = counts[2 * cell + 1];
     }
-    row_odds[i] = free[i] ? row_ones / row_zeros : 1;
+    row_odds[i] = free[i].any() ? row_ones / row_zeros : 1;
   }
   std::fill(column_odds.begin(), column_odds.end(), 1.0);
 
   // Newton's method, with the row effects eliminated.
   for (int iteration = 0; iteration < 500; ++iteration) {
+    if (rows > 100) checkpoint();
     std::fill(edges.begin(), edges.end(), 0.0);
     std::fill(step.begin(), step.end(), 0.0);
     double decrement = 0;
@@ -124,6 +131,7 @@ std::size_t fit(Shape shape, const double* counts, double* fitted, double tolera
       row_step[i] = row_gradient * inverse;
       decrement += row_gradient * row_step[i];
       for (std::size_t j = 0; j < columns; ++j) {
+        if (!Columns && w[j] == 0) continue;
         const double share = w[j] * inverse;
         for (std::size_t k = j + 1; k < columns; ++k) edges[j * columns + k] += share * w[k];
         step[j] -= share * row_gradient;
@@ -138,7 +146,7 @@ std::size_t fit(Shape shape, const double* counts, double* fitted, double tolera
     for (std::size_t i = 0; i < rows; ++i) {
       for (std::size_t j = 0; j < columns; ++j) row_step[i] -= weight[i * columns + j] * step[j];
       for (std::size_t j = 0; j < columns; ++j)
-        if (free[i] >> j & 1) longest = std::max(longest, std::abs(row_step[i] + step[j]));
+        if (free[i][j]) longest = std::max(longest, std::abs(row_step[i] + step[j]));
     }
     // A weight changes by at most exp(step), so the shortened step always raises the likelihood.
     const double length = longest > 1 ? std::log1p(longest) / longest : 1;
@@ -149,7 +157,7 @@ std::size_t fit(Shape shape, const double* counts, double* fitted, double tolera
 
   for (std::size_t i = 0; i < rows; ++i) {
     for (std::size_t j = 0, cell = i * columns; j < columns; ++j, ++cell) {
-      if (!(free[i] >> j & 1)) continue;
+      if (!free[i][j]) continue;
       const double odds = row_odds[i] * column_odds[j];
       fitted[2 * cell] = (zeros[cell] + ones[cell]) / (1 + odds);
       fitted[2 * cell + 1] = fitted[2 * cell] * odds;

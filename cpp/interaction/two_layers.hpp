@@ -3,8 +3,6 @@
 
 namespace condep {
 
-inline constexpr std::size_t kMaxTwoLayerColumns = 64;
-
 // Fits a table of two layers, whose log odds are then a row effect plus a column effect.
 // G is left within about `tolerance` of its least value. Returns the degrees of freedom.
 std::size_t fit_two_layers(Shape shape, const double* counts, double* fitted, double tolerance);

@@ -9,6 +9,14 @@ if TYPE_CHECKING:
     from condep._independence.m_matrix import m_matrix as m_matrix
     from condep._independence.result import IndependenceResult as IndependenceResult
     from condep._independence.test import independence_test as independence_test
+    from condep._interaction.result import InteractionResult as InteractionResult
+    from condep._interaction.test import interaction_test as interaction_test
+    from condep._measures import entropy as entropy
+    from condep._measures import information_distance as information_distance
+    from condep._measures import interaction_distance as interaction_distance
+    from condep._measures import interaction_information as interaction_information
+    from condep._measures import multiinformation as multiinformation
+    from condep._measures import mutual_information as mutual_information
 
 # Names load on first use, so that the command line can answer before NumPy and pandas are imported.
 _MODULES = {
@@ -23,8 +31,8 @@ _MODULES = {
     "interaction_information": "_measures",
     "information_distance": "_measures",
     "interaction_distance": "_measures",
-    "interaction_test": "_interaction",
-    "InteractionResult": "_interaction",
+    "interaction_test": "_interaction.test",
+    "InteractionResult": "_interaction.result",
     "independence_scan": "_scan",
     "interaction_scan": "_scan",
     "merge_scans": "_scan",

@@ -1,3 +1,4 @@
+from . import interaction as interaction
 from . import nulls as nulls
 from . import runtime as runtime
 from . import tables as tables

@@ -1,0 +1,47 @@
+#include "interaction/bootstrap.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+
+#include "interaction/normal.hpp"
+#include "interaction/resampler.hpp"
+#include "runtime/parallel.hpp"
+
+namespace condep {
+
+PValue bootstrap_pvalue(const InteractionModel& model, std::uint64_t n_resamples,
+                        std::uint64_t seed, unsigned workers, std::uint64_t enough_hits) {
+  if (model.df == 0) return {};
+  if (model.statistic == 0) return {0, Route::bootstrap, 0, n_resamples};
+  constexpr std::uint64_t kBatch = 16;
+  std::vector<std::optional<Resampler>> resamplers(workers);
+  std::uint64_t done = 0, hits = 0;
+  while (done < n_resamples && hits < enough_hits) {
+    // Rounds grow slowly, so that few draws come after the last hit that was needed.
+    const std::uint64_t wanted = std::max(done / 4, enough_hits - hits);
+    const std::uint64_t round = std::min(wanted / kBatch + 1, std::uint64_t{1} << 16) * kBatch;
+    const std::uint64_t end = std::min(n_resamples, done + round);
+    std::vector<std::uint64_t> batch_hits((end - done + kBatch - 1) / kBatch);
+    const double time = resample_nanoseconds(model) * static_cast<double>(end - done);
+    parallel_for(batch_hits.size(), useful_workers(workers, time), [&](auto task, auto worker) {
+      auto& resampler = resamplers[worker];
+      if (!resampler) resampler.emplace(model);
+      const std::uint64_t first = done + task * kBatch;
+      Random random(child_seed(seed, first));
+      std::vector<double> point(resampler->dimension());
+      for (std::uint64_t draw = first; draw < std::min(first + kBatch, end); ++draw) {
+        checkpoint();
+        draw_normals(random, point);
+        batch_hits[task] += resampler->statistic(point) >= model.statistic - kInteractionTie;
+      }
+    });
+    hits += std::reduce(batch_hits.begin(), batch_hits.end());
+    done = end;
+  }
+  const double p = static_cast<double>(hits + 1) / static_cast<double>(done + 1);
+  return {std::log(p), Route::bootstrap, std::sqrt((1 - p) / static_cast<double>(hits + 1)), done};
+}
+
+}  // namespace condep

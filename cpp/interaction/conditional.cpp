@@ -1,0 +1,253 @@
+// Strata are independent. Each gives its own distribution of G, by a list of its tables or else by
+// walks among them at a ladder of tilts. The tail of the sum then comes from tilted draws.
+#include "interaction/conditional.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "interaction/fibre.hpp"
+#include "interaction/replicates.hpp"
+#include "numerics/special.hpp"
+#include "runtime/parallel.hpp"
+
+namespace condep {
+namespace {
+
+constexpr double kTie = 1e-7;
+
+// Atoms sorted by value, with equal ones merged.
+class Distribution {
+ public:
+  explicit Distribution(std::vector<Atom> atoms) {
+    std::ranges::stable_sort(atoms, {}, &Atom::value);
+    for (const Atom& atom : atoms) {
+      if (atoms_.empty() || atom.value > atoms_.back().value + 1e-11)
+        atoms_.push_back(atom);
+      else
+        atoms_.back().log_weight = log_add(atoms_.back().log_weight, atom.log_weight);
+    }
+    const double log_total = tilted(0).log_total;
+    for (Atom& atom : atoms_) atom.log_weight -= log_total;
+  }
+
+  struct Moments {
+    double log_total = 0, mean = 0, variance = 0;
+
+    void add(const Moments& other) {
+      log_total += other.log_total, mean += other.mean, variance += other.variance;
+    }
+  };
+
+  // Under weights multiplied by exp(tilt·value). `cumulative` receives their running sum.
+  Moments tilted(double tilt, std::vector<double>* cumulative = nullptr) const {
+    double top = -kInfinity, total = 0, first = 0, second = 0;
+    for (const Atom& atom : atoms_) top = std::max(top, atom.log_weight + tilt * atom.value);
+    for (const Atom& atom : atoms_) {
+      const double weight = std::exp(atom.log_weight + tilt * atom.value - top);
+      total += weight, first += weight * atom.value, second += weight * atom.value * atom.value;
+      if (cumulative) cumulative->push_back(total);
+    }
+    const double mean = first / total;
+    return {top + std::log(total), mean, std::max(second / total - mean * mean, 0.0)};
+  }
+
+  // Adds a tilted draw to each sum. The draws are stratified, and then paired at random.
+  void add_draws(double tilt, Random& random, std::vector<double>& sums) const {
+    std::vector<double> cumulative;
+    tilted(tilt, &cumulative);
+    random.shuffle(std::span(sums));
+    const double step = cumulative.back() / static_cast<double>(sums.size());
+    double position = step * random.uniform();
+    std::size_t atom = 0;
+    for (double& sum : sums) {
+      while (atom + 1 < atoms_.size() && cumulative[atom] < position) ++atom;
+      sum += atoms_[atom].value;
+      position += step;
+    }
+  }
+
+ private:
+  std::vector<Atom> atoms_;
+};
+
+using Moments = Distribution::Moments;
+
+// The scaled χ² on a grid. Its last point holds all that is beyond, and reaches `statistic`.
+Distribution dense_distribution(const Sparseness& dense, double statistic) {
+  constexpr int kPoints = 256;
+  const double scale = dense.scale(), reach = 12 * std::sqrt(2 * dense.df);
+  const double low = std::max(dense.df - reach, 0.0);
+  const double high = std::clamp(statistic / scale, low + 1, dense.df + 2 * reach + 200);
+  const double step = (high - low) / kPoints;
+  std::vector<Atom> atoms;
+  double log_tail = 0;
+  for (int point = 0; point < kPoints; ++point) {
+    const double log_next = chi2_log_tail(low + (point + 1) * step, dense.df);
+    if (log_next < log_tail)
+      atoms.push_back({scale * (low + (point + 0.5) * step),
+                       log_tail + std::log(-std::expm1(log_next - log_tail))});
+    log_tail = log_next;
+  }
+  atoms.push_back({std::max(statistic, scale * high), log_tail});
+  return Distribution(std::move(atoms));
+}
+
+// One stratum's draws of G at rising tilts, and what they say of its untilted distribution.
+class Ladder {
+ public:
+  explicit Ladder(const FittedCube& cube) : walk_(cube) {}
+
+  Moments climb(double tilt, std::size_t n_draws, Random& random) {
+    for (std::size_t draw = 0; draw < 8 + n_draws / 8; ++draw) walk_.next(tilt, random);
+    std::vector<Atom> rung(n_draws);
+    for (Atom& atom : rung) {
+      checkpoint();
+      values_.push_back(atom.value = walk_.next(tilt, random));
+    }
+    // The ratio of two rungs' normalisers, by way of the tilt between them.
+    Distribution present(std::move(rung));
+    double log_total = 0;
+    if (below_) {
+      const double half = (tilt - rungs_.back().tilt) / 2;
+      log_total = rungs_.back().log_total + below_->tilted(half).log_total -
+                  present.tilted(-half).log_total;
+    }
+    rungs_.push_back({tilt, log_total});
+    Moments moments = present.tilted(0);
+    moments.log_total = log_total;
+    below_ = std::move(present);
+    return moments;
+  }
+
+  // Weighs each draw as one from the mixture of all the rungs.
+  [[nodiscard]] Distribution distribution() const {
+    std::vector<Atom> atoms;
+    for (const double value : values_) {
+      double log_density = -kInfinity;
+      for (const auto& [tilt, log_total] : rungs_)
+        log_density = log_add(log_density, tilt * value - log_total);
+      atoms.push_back({value, -log_density});
+    }
+    return Distribution(std::move(atoms));
+  }
+
+ private:
+  struct Rung {
+    double tilt, log_total;
+  };
+  FibreWalk walk_;
+  std::vector<Rung> rungs_;
+  std::vector<double> values_;
+  std::optional<Distribution> below_;
+};
+
+class ConditionalTest {
+ public:
+  ConditionalTest(double statistic, std::span<const FittedCube* const> sparse,
+                  const Sparseness& dense, const InteractionOptions& options)
+      : statistic_(statistic - kTie), log_smallest_(std::log(options.smallest_pvalue)) {
+    if (dense.df > 0) known_.push_back(dense_distribution(dense, statistic));
+    const double effort = options.effective_draws();
+    const double most_steps = 1000 * effort / std::sqrt(static_cast<double>(sparse.size()));
+    double proposals = 0;
+    for (const FittedCube* cube : sparse) {
+      checkpoint();
+      if (auto atoms = list_fibre(*cube, most_steps)) {
+        known_.emplace_back(std::move(*atoms));
+      } else {
+        walked_.push_back(cube);
+        proposals += FibreWalk::proposals_per_draw(*cube);
+      }
+    }
+    n_draws_ = static_cast<std::size_t>(std::clamp(3e5 / (proposals + 1), 48.0, 48 + effort));
+    n_sums_ = static_cast<std::size_t>(
+        std::clamp(4e6 / static_cast<double>(sparse.size()), 64.0, 64 + 2 * effort));
+    nanoseconds_ = 4 * 80 * proposals * static_cast<double>(n_draws_) +
+                   10 * static_cast<double>(n_sums_ * sparse.size());
+  }
+
+  [[nodiscard]] double nanoseconds() const { return nanoseconds_; }
+
+  [[nodiscard]] PValue estimate(std::uint64_t seed) const {
+    Random random(seed);
+    const std::vector<Distribution> sampled = walk(random);
+    std::vector<const Distribution*> parts;
+    for (const auto* list : {&known_, &sampled})
+      for (const Distribution& part : *list) parts.push_back(&part);
+
+    const auto [tilt, log_bound] = saddlepoint(parts);
+    // Chernoff's bound, if no table that was met sums to the observed G.
+    if (log_bound < log_smallest_) return {log_smallest_, Route::approximation};
+    std::vector<double> sums(n_sums_, -statistic_);
+    for (const Distribution* part : parts) {
+      checkpoint();
+      part->add_draws(tilt, random, sums);
+    }
+    double total = 0;
+    for (const double excess : sums) total += excess >= 0 ? std::exp(-tilt * excess) : 0;
+    if (total == 0) return {log_bound, Route::approximation};
+    return {log_bound + std::log(total / static_cast<double>(n_sums_)), Route::conditional, 0,
+            n_sums_};
+  }
+
+ private:
+  // Climbs until the strata's tilted means reach the observed G, or the tail is too small to
+  // matter.
+  [[nodiscard]] std::vector<Distribution> walk(Random& random) const {
+    std::vector<Ladder> ladders;
+    for (const FittedCube* cube : walked_) ladders.emplace_back(*cube);
+    for (double tilt = 0; !ladders.empty();) {
+      Moments total;
+      double widest = 1;
+      for (const Distribution& part : known_) total.add(part.tilted(tilt));
+      for (Ladder& ladder : ladders) {
+        const Moments moments = ladder.climb(tilt, n_draws_, random);
+        total.add(moments);
+        widest = std::max(widest, moments.variance);
+      }
+      const double gap = statistic_ - total.mean, step = 1 / std::sqrt(widest);
+      if (gap <= 0.3 * step * total.variance || tilt >= kSteepest) break;
+      if (total.log_total - tilt * statistic_ < log_smallest_) break;
+      tilt = std::min(tilt + std::min({step, 0.25, gap / total.variance}), kSteepest);
+    }
+    std::vector<Distribution> distributions;
+    for (const Ladder& ladder : ladders) distributions.push_back(ladder.distribution());
+    return distributions;
+  }
+
+  // The tilt at which the mean is the observed G, and the logarithm of Chernoff's bound there.
+  [[nodiscard]] std::pair<double, double> saddlepoint(
+      std::span<const Distribution* const> parts) const {
+    for (double tilt = 0, low = 0, high = 20;;) {
+      checkpoint();
+      Moments total;
+      for (const Distribution* part : parts) total.add(part->tilted(tilt));
+      const double gap = statistic_ - total.mean;
+      (gap > 0 ? low : high) = tilt;
+      if (gap * gap <= 0.01 * total.variance || high - low < 1e-4)
+        return {tilt, total.log_total - tilt * statistic_};
+      const double newton = tilt + std::min(gap / total.variance, 0.3 + tilt);
+      tilt = low < newton && newton < high ? newton : (low + high) / 2;
+    }
+  }
+
+  // At a tilt of 1/2 all tables are about as likely. Far past it a walk sticks in a corner.
+  static constexpr double kSteepest = 0.6;
+
+  double statistic_, log_smallest_, nanoseconds_;
+  std::vector<Distribution> known_;
+  std::vector<const FittedCube*> walked_;
+  std::size_t n_draws_, n_sums_;
+};
+
+}  // namespace
+
+PValue conditional_pvalue(double statistic, std::span<const FittedCube* const> sparse,
+                          const Sparseness& dense, const InteractionOptions& options) {
+  const ConditionalTest test(statistic, sparse, dense, options);
+  const double most = std::clamp(1e6 * options.effective_draws() / test.nanoseconds(), 4.0, 64.0);
+  return average_replicates([&](auto seed) { return test.estimate(seed); }, test.nanoseconds(),
+                            static_cast<std::size_t>(most), options);
+}
+
+}  // namespace condep

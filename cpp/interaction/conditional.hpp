@@ -1,0 +1,15 @@
+#pragma once
+#include "interaction/asymptotics.hpp"
+#include "interaction/options.hpp"
+#include "nulls/pvalue.hpp"
+
+namespace condep {
+
+// The p-value of G among the tables that have the observed two-way margins in every stratum.
+// That distribution holds no fitted parameter, so it stays right however sparse the strata are.
+//
+// The strata in `sparse` are resampled. `dense` describes the others, for which χ² will do.
+[[nodiscard]] PValue conditional_pvalue(double statistic, std::span<const FittedCube* const> sparse,
+                                        const Sparseness& dense, const InteractionOptions& options);
+
+}  // namespace condep

@@ -1,0 +1,162 @@
+#include "interaction/occupied.hpp"
+
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "runtime/parallel.hpp"
+#include "tables/cells.hpp"
+#include "tables/histogram.hpp"
+
+namespace condep {
+
+OccupiedTable::OccupiedTable(const Sample& sample, unsigned workers) {
+  const auto tested = sample.tested();
+  codes_.resize(tested.size());
+  for (const Column& column : tested) n_levels_.push_back(column.n_levels);
+  if (fits_histogram(sample)) {
+    const std::vector<Count> dense = histogram(sample, workers);
+    for (std::uint32_t cell = 0, stratum = UINT32_MAX; cell < dense.size(); ++cell) {
+      if (dense[cell] == 0) continue;
+      std::uint32_t rest = cell;
+      for (std::size_t j = tested.size(); j-- > 0; rest /= n_levels_[j])
+        codes_[j].push_back(rest % n_levels_[j]);
+      if (std::exchange(stratum, rest) != rest)
+        stratum_starts_.push_back(static_cast<std::uint32_t>(counts_.size()));
+      counts_.push_back(dense[cell]);
+    }
+    stratum_starts_.push_back(static_cast<std::uint32_t>(counts_.size()));
+  } else {
+    Cells cells = find_cells(sample);
+    for (std::size_t j = 0; j < tested.size(); ++j) {
+      checkpoint();
+      codes_[j].reserve(cells.row.size());
+      for (const auto row : cells.row) codes_[j].push_back(tested[j][row]);
+    }
+    counts_ = std::move(cells.count);
+    stratum_starts_ = std::move(cells.stratum_start);
+  }
+  if (stratum_starts_.empty()) stratum_starts_.push_back(0);
+  n_ = std::reduce(counts_.begin(), counts_.end());
+}
+
+OccupiedTable::Partition OccupiedTable::strata() const {
+  Partition groups{std::vector<std::uint32_t>(n_cells()), stratum_starts_};
+  std::iota(groups.cells.begin(), groups.cells.end(), 0u);
+  return groups;
+}
+
+// A counting sort of each group, which touches only the levels that it holds.
+OccupiedTable::Partition OccupiedTable::refine(const Partition& groups,
+                                               std::size_t variable) const {
+  checkpoint();
+  const auto& codes = codes_[variable];
+  Partition finer{std::vector<std::uint32_t>(n_cells()), {}};
+  std::vector<std::uint32_t> next(n_levels_[variable]), seen;
+  for (std::size_t g = 0; g + 1 < groups.starts.size(); ++g) {
+    std::uint32_t start = groups.starts[g];
+    const auto cells = std::span(groups.cells).subspan(start, groups.starts[g + 1] - start);
+    for (const auto cell : cells)
+      if (next[codes[cell]]++ == 0) seen.push_back(codes[cell]);
+    for (const auto level : seen) {
+      finer.starts.push_back(start);
+      start += std::exchange(next[level], start);
+    }
+    for (const auto cell : cells) finer.cells[next[codes[cell]]++] = cell;
+    for (const auto level : seen) next[level] = 0;
+    seen.clear();
+  }
+  finer.starts.push_back(groups.starts.back());
+  return finer;
+}
+
+// `groups` must have been refined from `given`.
+double OccupiedTable::entropy(const Partition& groups, const Partition& given) const {
+  double sum = 0;
+  std::vector<Count> sizes;
+  for (std::size_t g = 1, condition = 1; g < groups.starts.size(); ++g) {
+    Count size = 0;
+    for (auto i = groups.starts[g - 1]; i < groups.starts[g]; ++i) size += counts_[groups.cells[i]];
+    sizes.push_back(size);
+    if (groups.starts[g] < given.starts[condition]) continue;
+    sum += total_entropy(sizes);
+    sizes.clear();
+    ++condition;
+  }
+  return sum;
+}
+
+double OccupiedTable::joint_entropy() const {
+  double sum = 0;
+  for (std::size_t s = 1; s < stratum_starts_.size(); ++s)
+    sum += total_entropy(
+        {counts_.data() + stratum_starts_[s - 1], counts_.data() + stratum_starts_[s]});
+  return sum;
+}
+
+PairEntropies OccupiedTable::pair_entropies(bool given_third) const {
+  const Partition given = given_third ? refine(strata(), 2) : strata(), first = refine(given, 0);
+  return {entropy(first, given), entropy(refine(given, 1), given),
+          entropy(refine(first, 1), given)};
+}
+
+double OccupiedTable::alternating_sum(const Partition& groups, const Partition& given,
+                                      std::size_t first) const {
+  if (first == n_variables()) return entropy(groups, given);
+  // A variable that splits no group changes no later entropy, so the two halves cancel.
+  const Partition finer = refine(groups, first);
+  if (finer.starts.size() == groups.starts.size()) return 0;
+  return alternating_sum(finer, given, first + 1) - alternating_sum(groups, given, first + 1);
+}
+
+double OccupiedTable::interaction_information() const {
+  if (n_variables() == 3)
+    return pair_entropies(true).information() - pair_entropies(false).information();
+  const Partition given = strata();
+  const double sum = alternating_sum(given, given, 0);
+  return std::abs(sum) > 1e-14 * joint_entropy() ? -sum : 0;
+}
+
+void OccupiedTable::add_cells(std::size_t stratum, CubeBuilder& builder) const {
+  checkpoint();
+  for (auto cell = stratum_starts_[stratum]; cell < stratum_starts_[stratum + 1]; ++cell)
+    builder.add(codes_[0][cell], codes_[1][cell], codes_[2][cell], counts_[cell]);
+}
+
+InteractionModel OccupiedTable::fit() const {
+  InteractionModel model;
+  CubeBuilder builder;
+  InteractionFitter fitter;
+  for (std::size_t s = 0; s < n_strata(); ++s) {
+    add_cells(s, builder);
+    model.add_stratum(builder, fitter);
+  }
+  return model;
+}
+
+std::vector<double> OccupiedTable::fitted_cells() const {
+  std::vector<double> list;
+  const auto add = [&](std::array<std::size_t, 3> levels, double observed, double fitted) {
+    for (const std::size_t level : levels) list.push_back(static_cast<double>(level));
+    list.insert(list.end(), {observed, fitted});
+  };
+  CubeBuilder builder;
+  InteractionFitter fitter;
+  Cube cube;
+  for (std::size_t s = 0; s < n_strata(); ++s) {
+    add_cells(s, builder);
+    if (builder.finish(cube) && fitter.fit(cube).df > 0) {
+      for (std::size_t cell = 0; cell < cube.counts.size(); ++cell)
+        if (fitter.fitted()[cell] > 0)
+          add(builder.levels_of(cell), cube.counts[cell], fitter.fitted()[cell]);
+      continue;
+    }
+    for (auto cell = stratum_starts_[s]; cell < stratum_starts_[s + 1]; ++cell) {
+      const auto count = static_cast<double>(counts_[cell]);
+      add({codes_[0][cell], codes_[1][cell], codes_[2][cell]}, count, count);
+    }
+  }
+  return list;
+}
+
+}  // namespace condep

@@ -1,0 +1,49 @@
+#pragma once
+#include "interaction/measures.hpp"
+#include "interaction/model.hpp"
+
+namespace condep {
+
+// The complete rows of a sample, merged into its occupied cells. Memory follows the rows.
+// Entropies are conditioned on the strata, and multiplied by n.
+class OccupiedTable {
+ public:
+  explicit OccupiedTable(const Sample& sample, unsigned workers = 1);
+
+  [[nodiscard]] Count n() const { return n_; }
+  [[nodiscard]] std::size_t n_cells() const { return counts_.size(); }
+  [[nodiscard]] std::size_t n_strata() const { return stratum_starts_.size() - 1; }
+  [[nodiscard]] std::size_t n_variables() const { return codes_.size(); }
+
+  // Of all tested columns together.
+  [[nodiscard]] double joint_entropy() const;
+  // Of the first two tested columns. With `given_third`, the third is a condition too.
+  [[nodiscard]] PairEntropies pair_entropies(bool given_third) const;
+  // n times the interaction information: an alternating sum over all subsets of the columns.
+  [[nodiscard]] double interaction_information() const;
+
+  // These two require three tested columns.
+  [[nodiscard]] InteractionModel fit() const;
+  // Five numbers for each cell of each stratum that has a positive fit: its three codes, and its
+  // observed and fitted counts.
+  [[nodiscard]] std::vector<double> fitted_cells() const;
+
+ private:
+  // The cells, listed group by group.
+  struct Partition {
+    std::vector<std::uint32_t> cells, starts;
+  };
+  void add_cells(std::size_t stratum, CubeBuilder& builder) const;
+  [[nodiscard]] Partition strata() const;
+  [[nodiscard]] Partition refine(const Partition& groups, std::size_t variable) const;
+  [[nodiscard]] double entropy(const Partition& groups, const Partition& given) const;
+  [[nodiscard]] double alternating_sum(const Partition& groups, const Partition& given,
+                                       std::size_t first) const;
+
+  Count n_ = 0;
+  std::vector<Count> counts_;
+  std::vector<std::uint32_t> stratum_starts_, n_levels_;
+  std::vector<std::vector<std::uint32_t>> codes_;  // Of each tested column, for each cell.
+};
+
+}  // namespace condep

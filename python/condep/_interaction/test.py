@@ -1,0 +1,104 @@
+"""The public test."""
+
+from collections.abc import Hashable
+from typing import Literal
+
+from condep._data.binning import Bins
+from condep._data.dataset import Data, Missing, as_dataset
+from condep._data.selection import Columns
+from condep._interaction.counting import count, select_with_target
+from condep._interaction.result import InteractionResult
+from condep._options import (
+    MAX_RESAMPLES,
+    Rng,
+    check_choice,
+    check_integer,
+    resolve_seed,
+    resolve_workers,
+)
+from condep._reports import pvalue_from_log
+
+METHODS = ("auto", "chi2", "bootstrap")
+
+
+def interaction_test(
+    data: Data,
+    columns: Columns | None = None,
+    *,
+    target: Columns,
+    given: Columns | None = None,
+    method: Literal["auto", "chi2", "bootstrap"] = "auto",
+    n_resamples: int = 9999,
+    rng: Rng = None,
+    workers: int = -1,
+    exclude: Columns | None = None,
+    missing: Missing | None = None,
+    bins: Bins = None,
+    counts: Hashable | None = None,
+) -> InteractionResult:
+    """Test whether one column changes the effect of another on ``target``, in log odds.
+
+    This is the likelihood-ratio test of the log-linear model with all two-way terms. Under its
+    null hypothesis both columns may affect the target, and may depend on each other.
+
+    Parameters
+    ----------
+    data : DataFrame, pyarrow Table, dict of columns, 2-D array or Dataset
+        One row per observation. Only equality between labels matters.
+    columns : list of two names
+        A nested list is one joint variable. By default, the columns that are named nowhere else.
+    target : name or list of names
+        The outcome, with any number of levels. A list is one joint variable.
+    given : name or list of names, optional
+        Covariates. The model is fitted within each combination of them.
+    method : str
+        "auto" takes the cheapest route that is accurate for this table, far tail included.
+        "chi2" is the large-sample limit, and "bootstrap" draws tables from the fitted model.
+    n_resamples : int
+        The number of tables that "bootstrap" draws.
+    rng : int or numpy.random.Generator, optional
+        One seed gives one result, whatever the threads.
+    workers : int
+        The number of threads; -1 is all that the process may use.
+    exclude : name or list of names, optional
+        Columns to leave out of ``columns``.
+    missing, bins, counts
+        As for `Dataset`. By default, rows with a missing value in these columns are dropped.
+
+    Examples
+    --------
+    >>> data = {"a": [0, 0, 1, 1] * 2, "b": [0, 1] * 4, "y": [0] * 4 + [1] * 4}
+    >>> data["n"] = [60, 40, 40, 60, 40, 60, 60, 40]
+    >>> result = interaction_test(data, ["a", "b"], target="y", counts="n", method="chi2")
+    >>> round(result.statistic, 2), result.df, f"{result.pvalue:.1e}"
+    (16.11, 1, '6.0e-05')
+    """
+    check_choice("method", method, METHODS)
+    n_resamples = check_integer("n_resamples", n_resamples, 1, MAX_RESAMPLES)
+    seed, workers = resolve_seed(rng), resolve_workers(workers)
+    dataset = as_dataset(data, missing, bins, counts)
+    selection = select_with_target(dataset, columns, target, given, exclude)
+    table = count(selection, workers)
+    model, measures = table.fit(), table.measures()
+    if method == "auto":
+        found = model.automatic(seed, workers)
+    else:
+        found = model.chi2() if method == "chi2" else model.bootstrap(n_resamples, seed, workers)
+    log_pvalue, route, relative_error, n_drawn = found
+    pvalue = pvalue_from_log(log_pvalue)
+    return InteractionResult(
+        statistic=model.statistic,
+        df=int(model.df),
+        n=table.n,
+        n_informative=model.n_informative,
+        n_strata=table.n_strata,
+        pvalue=pvalue,
+        log_pvalue=log_pvalue,
+        method=route,
+        pvalue_error=pvalue * relative_error,
+        n_resamples=n_drawn,
+        seed=None if method == "chi2" else seed,
+        interaction_information=measures.information,
+        interaction_distance=measures.distance,
+        _selection=selection,
+    )
