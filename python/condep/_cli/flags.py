@@ -1,0 +1,128 @@
+"""The flags that several commands share.
+
+A flag that is not given stays out of the namespace, so the library's own default applies.
+"""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+from typing import Any
+
+NAMES: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COLUMN"}
+
+
+def _bin_rule(text: str) -> tuple[str, int | list[float]]:
+    name, _, rule = text.rpartition("=")
+    try:
+        if name and "," in rule:
+            return name, [float(edge) for edge in rule.removesuffix(",").split(",")]
+        return name, int(rule)
+    except ValueError:
+        raise ArgumentTypeError(
+            f"{text!r} is not K, COLUMN=K or COLUMN=EDGE,EDGE,... "
+            "(the columns to test go before --bins)"
+        ) from None
+
+
+def _separator(text: str) -> str:
+    return {"tab": "\t", r"\t": "\t", "space": " "}.get(text, text)
+
+
+def output_path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def add_columns(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "file", metavar="FILE", help="CSV, TSV, .gz, .xlsx, .parquet or PLINK .bed; - for stdin"
+    )
+    parser.add_argument(
+        "columns",
+        nargs="*",
+        default=[],
+        metavar="COLUMN",
+        help="by default, all not named elsewhere; @LIST reads names from a file, one a line",
+    )
+    parser.add_argument("--exclude", **NAMES, help="columns to leave out")
+
+
+def add_discrete(parser: ArgumentParser) -> None:
+    parser.add_argument("--given", **NAMES, help="the confounders")
+    parser.add_argument(
+        "--joint",
+        nargs="+",
+        action="append",
+        metavar="COLUMN",
+        help="take these as one variable; repeatable",
+    )
+    parser.add_argument(
+        "--bins",
+        nargs="+",
+        action="extend",
+        type=_bin_rule,
+        metavar="RULE",
+        help="cut numbers into equal-frequency bins: K for every continuous tested column, "
+        "COLUMN=K for one, or COLUMN=EDGE,EDGE,... for your own edges",
+    )
+    parser.add_argument("--counts", metavar="COLUMN", help="a column of frequencies")
+    add_missing(parser, "drop", "category", "raise")
+
+
+def add_missing(parser: ArgumentParser, *choices: str) -> None:
+    parser.add_argument(
+        "--missing", choices=choices, help="by default, each test drops its own incomplete rows"
+    )
+
+
+def add_method(parser: ArgumentParser, *choices: str) -> None:
+    parser.add_argument(
+        "--method",
+        choices=("auto", *choices),
+        metavar="M",
+        help=f"auto (the default, accurate on any table), {', '.join(choices)}",
+    )
+
+
+def add_sampling(parser: ArgumentParser, resamples: str) -> None:
+    parser.add_argument("--n-resamples", type=int, metavar="N", help=resamples)
+    parser.add_argument("--seed", dest="rng", type=int, default=0, metavar="N", help="default: 0")
+    parser.add_argument("--workers", type=int, metavar="N", help="threads (default: all)")
+
+
+def add_results(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("results").add_argument
+    add("--json", action="store_true", help="print JSON instead of the report")
+    add(
+        "-o",
+        "--output",
+        type=output_path,
+        metavar="OUT",
+        help="write .csv, .tsv, .csv.gz, .xlsx, .parquet or .json; - prints CSV",
+    )
+    add("--plot", type=output_path, metavar="OUT", help="draw to .png, .pdf or .svg")
+
+
+def add_reading(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("reading the file").add_argument
+    add("--samples", metavar="FILE", help="a table of phenotypes and covariates to join")
+    add("--on", **NAMES, help="the identifier that joins it (for PLINK, iid by default)")
+    add("--categorical", **NAMES, help="columns of labels that look like measurements")
+    add(
+        "--na-values",
+        nargs="*",
+        action="extend",
+        metavar="TEXT",
+        help="what means missing, besides an empty cell (default: NA N/A NaN)",
+    )
+    add(
+        "--similar-labels",
+        choices=("raise", "merge", "keep"),
+        help="what to do with labels such as Yes and yes in one column (default: raise)",
+    )
+    add("--sep", type=_separator, metavar="CHAR", help="the separator, or tab or space")
+    add("--decimal", choices=(".", ","), metavar="CHAR", help="the decimal mark")
+    add("--encoding", metavar="NAME", help="such as utf-8 or cp1252")
+    add("--sheet", metavar="NAME", help="the worksheet (default: the first)")
+    add("--no-header", dest="header", action="store_false", help="name the columns V1, V2, ...")
+    add("--skip-rows", type=int, metavar="N", help="lines to leave out above the header")
+    add("--skip-footer", type=int, metavar="N", help="rows to leave out below the data")
+    add("--pad-rows", action="store_true", help="fill short rows with missing values")

@@ -1,0 +1,73 @@
+"""condep test."""
+
+from argparse import Namespace
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from condep._cli.inputs import call
+from condep._cli.outputs import Outputs
+from condep._cli.parser import FIGURES, TABLES
+from condep._independence.result import IndependenceResult
+from condep._independence.test import independence_test
+from condep._options import check_probability
+from condep._reports import format_report, plain, printable
+
+_MOST_PRINTED_ROWS = 100
+
+
+def _figures(result: IndependenceResult, part: str, alpha: float) -> dict[str, Any]:
+    if part == "interval":
+        return {"level": 1 - alpha, **asdict(result.confidence_interval(1 - alpha))}
+    if part == "critical-value":
+        return {"alpha": alpha, "statistic": result.critical_value(alpha)}
+    return dict(getattr(result, part)()._asdict())
+
+
+def _cell(value: object) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else printable(value)
+
+
+def _printed(part: str, table: pd.DataFrame) -> str:
+    shown = table.head(_MOST_PRINTED_ROWS).astype(object).map(_cell).rename(columns=printable)
+    text = f"{part}\n{shown.to_string(index=False)}"
+    if hidden := len(table) - len(shown):
+        text += f"\n... and {hidden:,} more rows, which --output writes."
+    return text
+
+
+def _as_row(values: dict[str, Any]) -> pd.DataFrame:
+    for key, separator in (("columns", ", "), ("given", ", "), ("notes", " ")):
+        values[key] = separator.join(map(str, values[key]))
+    return pd.json_normalize(values, sep="_")
+
+
+def run(arguments: Namespace) -> None:
+    outputs = Outputs(arguments)
+    alpha = check_probability("alpha", arguments.alpha)
+    parts = dict.fromkeys(getattr(arguments, "show", ()))
+    if outputs.wants_table and len(parts.keys() & TABLES) > 1:
+        raise ValueError("That --output holds one table. Name one in --show, or write .json.")
+
+    result = call(independence_test, arguments)
+    figures = {part: _figures(result, part, alpha) for part in parts if part in FIGURES}
+    tables = {part: getattr(result, part)() for part in parts if part in TABLES}
+
+    sections = [str(result)]
+    for part, values in figures.items():
+        sections.append(format_report(part, [(k, _cell(v)) for k, v in values.items()]))
+    sections += [_printed(part, table) for part, table in tables.items()]
+    summary = result.to_dict() | {
+        part.replace("-", "_"): {key: plain(value) for key, value in values.items()}
+        for part, values in figures.items()
+    }
+
+    def everything() -> dict[str, Any]:
+        return summary | {
+            part: [{k: plain(v) for k, v in row.items()} for row in table.to_dict("records")]
+            for part, table in tables.items()
+        }
+
+    table = next(iter(tables.values())) if tables else _as_row(summary.copy())
+    outputs.deliver("\n\n".join(sections), table, everything, result.plot)

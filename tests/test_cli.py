@@ -1,0 +1,188 @@
+"""condep example, condep test, and what all commands share."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import condep
+from command_line import output, refusal, run, spawn, values
+from condep._cli.messages import with_flags
+from shared_data import shared_path
+
+T = "x,y\n" + "0,0\n" * 3 + "0,1\n1,0\n" + "1,1\n" * 3
+
+
+@pytest.fixture(autouse=True)
+def survey(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    output("example --output survey.csv")
+    return pd.read_csv("survey.csv")
+
+
+def test_the_example_is_repeated_by_the_command_that_it_prints():
+    printed = output("example --output 'my data.csv'")
+    assert "simulated" in printed
+    command = printed.splitlines()[-1].strip().removeprefix("condep ")
+    assert output(command) in printed
+    assert values(command)["pvalue"] > 0.2
+    assert values("test survey.csv coffee cough")["pvalue"] < 1e-9
+
+
+def test_the_real_survey():
+    path = shared_path("data/nhanes_2017_2018.csv")
+    report = output(
+        "test", path, "hypertension", "diabetes", "kidney", "--given", "sex", "age_group"
+    )
+    assert all(text in report for text in ("5,546", "290.3886", "df       24"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "columns", "options"),
+    [
+        ("coffee cough --given smoking", ["coffee", "cough"], {"given": "smoking"}),
+        ("--seed 0 coffee --workers 1 cough", ["coffee", "cough"], {}),
+        ("--given smoking -- coffee cough", ["coffee", "cough"], {"given": "smoking"}),
+        (
+            "coffee exercise --method permutation --n-resamples 99 --seed 7",
+            ["coffee", "exercise"],
+            {"method": "permutation", "n_resamples": 99, "rng": 7},
+        ),
+        ("allergy --joint gene_a gene_b", ["allergy", ["gene_a", "gene_b"]], {}),
+        ("sleep pulse --bins 3", ["sleep", "pulse"], {"bins": 3}),
+        (
+            "sleep pulse --bins sleep=6,8 pulse=4",
+            ["sleep", "pulse"],
+            {"bins": {"sleep": [6, 8], "pulse": 4}},
+        ),
+        ("sleep cough --bins sleep=7,", ["sleep", "cough"], {"bins": {"sleep": [7]}}),
+        ("coffee cough --counts gene_a", ["coffee", "cough"], {"counts": "gene_a"}),
+        (
+            "--exclude sleep pulse --method chi2",
+            None,
+            {"exclude": ["sleep", "pulse"], "method": "chi2"},
+        ),
+    ],
+)
+def test_flags_reach_the_function(survey, flags, columns, options):
+    expected = condep.independence_test(survey, columns, **{"rng": 0} | options).to_dict()
+    assert json.loads(output(f"test survey.csv --json {flags}")) == expected
+
+
+def test_a_list_of_names_may_hold_any_name():
+    Path("odd.csv").write_text(T.replace("x,y", "--given,@größe"), encoding="utf-8")
+    Path("names.txt").write_text("--given\r\n\r\n@größe \r\n", encoding="utf-8-sig")
+    assert values("test odd.csv @names.txt")["columns"] == ["--given", "@größe"]
+
+
+def test_an_empty_list_never_means_every_column():
+    Path("names.txt").write_text("\n")
+    assert "empty" in refusal("test survey.csv @names.txt")
+
+
+def test_explanations(survey):
+    parts = "cells strata pairs members chain interval critical-value decomposition bounds"
+    command = f"test survey.csv coffee cough exercise --given smoking --alpha 0.1 --show {parts}"
+    result = condep.independence_test(
+        survey, ["coffee", "cough", "exercise"], given="smoking", rng=0
+    )
+    found = values(command)
+    assert found["pairs"] == result.pairs().to_dict("records")
+    assert found["interval"]["high"] == result.confidence_interval(0.9).high
+    assert found["critical_value"]["statistic"] == result.critical_value(0.1)
+    assert set(parts.split()) <= set(output(command).splitlines())
+
+
+@pytest.mark.parametrize(
+    ("name", "load"),
+    [
+        ("r.csv", pd.read_csv),
+        ("r.csv.gz", pd.read_csv),
+        ("r.tsv", pd.read_table),
+        ("r.parquet", pd.read_parquet),
+        ("r.xlsx", lambda name: pd.read_excel(name, engine="calamine")),
+        ("r.json", lambda name: pd.DataFrame([json.loads(Path(name).read_text())])),
+    ],
+)
+def test_every_output_format(name, load):
+    Path("t.csv").write_text(T)
+    assert "2.0930" in output(f"test t.csv --output {name}")
+    assert load(name)["pvalue"].tolist() == pytest.approx([17 / 35])
+
+
+def test_a_table_on_standard_output():
+    Path("t.csv").write_text(T)
+    status, out, err = run("test t.csv --show cells --output -")
+    assert (status, len(out.splitlines())) == (0, 5)
+    assert "p-value" in err
+
+
+def test_plot():
+    output("test survey.csv coffee cough --given smoking --plot p.png")
+    assert Path("p.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("test survey.csv cofee cough", "Did you mean 'coffee'?"),
+        ("test survey.csv sleep cough", "Cut it with --bins"),
+        ("test survey.csv coffee", "at least two"),
+        ("test absent.csv", "No such file or directory: 'absent.csv'"),
+        ("test survey.csv --method fast", "invalid choice"),
+        ("test survey.csv coffee cough --seed -1", "--seed must be at least 0"),
+        ("test survey.csv coffee cough --alpha 2", "--alpha must"),
+        ("test survey.csv --bins 3 sleep pulse", "go before --bins"),
+        ("test survey.csv --bins 3 sleep=2", "either one K"),
+        ("test survey.csv coffee cough -o survey.csv", "overwrite an input"),
+        ("test survey.csv coffee cough -o no/r.csv", "no folder"),
+        ("test survey.csv coffee cough -o r.doc", "must end in"),
+        ("test survey.csv coffee cough --plot p", "ends in one of"),
+        ("test survey.csv coffee cough --json -o -", "Choose one"),
+        ("test survey.csv coffee cough --show pairs cells -o r.csv", "one table"),
+        ("tset", "invalid choice"),
+    ],
+)
+def test_refusals_leave_no_file(line, words):
+    assert words in refusal(line)
+    assert os.listdir() == ["survey.csv"]
+
+
+@pytest.mark.parametrize(("error", "status"), [(KeyboardInterrupt, 130), (OSError("full"), 2)])
+def test_a_failure_while_writing_leaves_old_files_untouched(monkeypatch, error, status):
+    def fail(self):
+        raise error
+
+    monkeypatch.setattr(condep.IndependenceResult, "plot", fail)
+    Path("r.csv").write_text("old")
+    assert run("test survey.csv coffee cough -o r.csv --plot p.png").status == status
+    assert Path("r.csv").read_text() == "old"
+    assert sorted(os.listdir()) == ["r.csv", "survey.csv"]
+
+
+def test_messages_name_flags_but_leave_quoted_text_alone():
+    message = "Column 'skip_rows' isn't \"it's set sep\". Set sep, or see skip_rows."
+    expected = "Column 'skip_rows' isn't \"it's set sep\". Set --sep, or see --skip-rows."
+    assert with_flags(message) == expected
+
+
+def test_standard_input_and_a_narrow_terminal_encoding():
+    text = T.replace("x", "体重").encode()
+    done = spawn("test -", input=text, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert b"0.4857" in done.stdout
+
+
+def test_help_loads_no_heavy_package():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "condep", "test", "--help"],
+        capture_output=True,
+        text=True,
+    )
+    assert "condep test survey.csv" in done.stdout
+    assert "argparse" in done.stderr
+    assert "numpy" not in done.stderr
