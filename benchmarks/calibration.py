@@ -163,8 +163,8 @@ def power_study(seconds):
         theirs = pvalues(full, design, seconds, high, len(ours))
         ours = ours[: len(theirs)]
         powers = {
-            f"α = {alpha}": f"{100 * np.mean(ours <= alpha):.1f} / {100 * np.mean(theirs <= alpha):.1f}"
-            for alpha in ALPHAS
+            f"α = {a}": f"{100 * np.mean(ours <= a):.1f} / {100 * np.mean(theirs <= a):.1f}"
+            for a in ALPHAS
         }
         rows.append({"Design": str(design), "Samples": len(ours)} | powers)
     print_table("Power in percent on the same samples: auto / 9,999 permutations", rows)

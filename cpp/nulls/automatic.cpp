@@ -33,6 +33,11 @@ bool is_accurate(const Approximation& approximation) {
   return approximation.error <= allowed_error(approximation.log_p);
 }
 
+// Far out, an error of more than a factor of 2 is allowed, and the route then says so.
+PValue from_chi2(const Approximation& fit) {
+  return {fit.log_p, fit.error <= std::log(2.0) ? Route::corrected_chi2 : Route::approximation};
+}
+
 // Every stratum's distribution, or none.
 template <class Tabulate>
 std::vector<TabulatedPointer> tabulate_all(const Margins& margins, const Tabulate& tabulate_one) {
@@ -57,7 +62,7 @@ class Router {
 
   PValue route() {
     const Approximation dense = williams_chi2(margins_, statistic_);
-    if (is_accurate(dense)) return {dense.log_p, Route::corrected_chi2};
+    if (is_accurate(dense)) return from_chi2(dense);
     threshold_ = statistic_ - margins_.tie_tolerance();
     if (threshold_ <= 0) return {0, Route::exact};
     if (auto result = from_small_strata()) return *result;
@@ -84,7 +89,7 @@ class Router {
     if (strata.empty()) return std::nullopt;
     if (strata.size() >= 16) {
       const Approximation fitted = cumulant_chi2(strata, statistic_);
-      if (is_accurate(fitted)) return PValue{fitted.log_p, Route::corrected_chi2};
+      if (is_accurate(fitted)) return from_chi2(fitted);
     }
     const auto exact = ExactNull::of(strata, kQuickExactBudget);
     if (!exact) return std::nullopt;

@@ -10,6 +10,7 @@ import numpy as np
 from condep._independence.counted import Counted, Floats
 
 DENSE_ROWS_PER_CELL = 8
+_ALLOWANCE = 1.12  # On the normal deviate, since the variance and the bias are estimates too.
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,10 @@ def confidence_interval(
 ) -> ConfidenceInterval:
     z = -NormalDist().inv_cdf((1 - level) / 2)
     sparse = counted.n < DENSE_ROWS_PER_CELL * counted.n_cells
-    low, high = _sparse_limits(counted, z) if sparse else _dense_limits(counted, statistic, z)
+    if sparse:
+        low, high = _sparse_limits(counted, z)
+    else:
+        low, high = _dense_limits(counted, statistic, _ALLOWANCE * z)
     # Where the test cannot rule out independence, neither may the interval.
     if low <= 0 or not is_significant((1 - level) / 2):
         low = 0.0

@@ -29,7 +29,9 @@ def _frame(
         while name in measures or (name != variable.name and name in taken):
             name = f"{name}_"
         taken.add(name)
-        columns[name] = pd.Series(variable.labels[codes], dtype=variable.labels.dtype)
+        labels = variable.labels[codes]
+        # Left to itself, pandas would turn the None of a missing level into NaN.
+        columns[name] = pd.Series(labels, dtype=object if labels.dtype == object else None)
     return pd.DataFrame(columns | measures)
 
 

@@ -1,0 +1,57 @@
+"""Small tables, and strategies that draw them."""
+
+import numpy as np
+from hypothesis import strategies as st
+
+import condep
+
+T = {"x": [0, 0, 0, 0, 1, 1, 1, 1], "y": [0, 0, 0, 1, 0, 1, 1, 1]}
+"""The table [[3, 1], [1, 3]]."""
+T_STATISTIC = 2.09299
+
+
+def on_table(table, stratified=False, **options):
+    """Test an array of counts, whose first axis may be the strata."""
+    dataset = condep.Dataset.from_table(table)
+    return condep.independence_test(dataset, given=0 if stratified else None, **options)
+
+
+def kernel_table(table, stratified=False):
+    return on_table(table, stratified, method="chi2")._selection.table()
+
+
+def sample_of(table, stratified=False):
+    """Return an array of counts as the rows that the reference takes."""
+    cells = [cell for cell, count in np.ndenumerate(table) for _ in range(count)]
+    return [(cell[1:], cell[0]) if stratified else (cell, 0) for cell in cells]
+
+
+@st.composite
+def samples(draw, max_rows=40, max_variables=4, max_levels=4, max_strata=3, min_variables=2):
+    levels = draw(
+        st.lists(st.integers(1, max_levels), min_size=min_variables, max_size=max_variables)
+    )
+    row = st.tuples(
+        st.tuples(*(st.integers(0, k - 1) for k in levels)), st.integers(0, max_strata - 1)
+    )
+    return draw(st.lists(row, min_size=1, max_size=max_rows))
+
+
+def columns_of(sample):
+    tested = zip(*(x for x, _ in sample), strict=True)
+    return {f"x{j}": list(c) for j, c in enumerate(tested)} | {"z": [y for _, y in sample]}
+
+
+def on_sample(sample, columns=None, method="chi2", **options):
+    return condep.independence_test(
+        columns_of(sample), columns, given="z", method=method, **options
+    )
+
+
+def simulated(n_variables, n_levels, n_strata, n_rows, link=0.0, seed=0):
+    """Return columns in which each copies the one before in a share `link` of the rows."""
+    rng = np.random.default_rng(seed)
+    columns = rng.integers(n_levels, size=(n_variables, n_rows))
+    for j in range(1, n_variables):
+        columns[j] = np.where(rng.random(n_rows) < link, columns[j - 1], columns[j])
+    return {f"x{j}": c for j, c in enumerate(columns)} | {"z": rng.integers(n_strata, size=n_rows)}

@@ -1,0 +1,94 @@
+"""The default method keeps its level, and stays right in the far tail."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import condep
+from condep._core import nulls
+from tables import kernel_table, on_table, simulated
+
+
+def run(*shape, link=0.0, seed=0, **options):
+    return condep.independence_test(simulated(*shape, link, seed), given="z", rng=seed, **options)
+
+
+@pytest.mark.parametrize(
+    "shape", [(2, 2, 1, 30), (2, 3, 243, 2000), (7, 2, 2, 500), (2, 8, 1, 100), (3, 2, 2, 3000)]
+)
+def test_level(shape):
+    pvalues = np.array([run(*shape, seed=seed).pvalue for seed in range(600)])
+    for alpha in (0.2, 0.05, 0.01):
+        rejected = int((pvalues <= alpha).sum())
+        assert stats.binomtest(rejected, 600, alpha, alternative="greater").pvalue > 1e-3
+    assert (pvalues <= 0.2).mean() > 0.1
+
+
+@pytest.mark.parametrize(
+    ("shape", "link", "route"),
+    [
+        ((2, 3, 2, 20_000), 0, "corrected-chi2"),
+        ((2, 2, 1, 20), 0, "exact"),
+        ((7, 2, 2, 500), 0, "permutation"),
+        ((2, 3, 60, 600), 0.45, "tilting"),
+        ((7, 2, 1, 300), 0.25, "annealing"),
+        ((20, 2, 1, 200), 0.5, "collisions"),
+        ((7, 2, 2, 5000), 0.5, "approximation"),
+    ],
+)
+def test_each_route_is_taken_and_ignores_threads_and_paths(shape, link, route, isa):
+    results = [run(*shape, link=link, workers=workers) for workers in (1, 64)]
+    assert results[0].method == route
+    assert results[0].to_dict() == results[1].to_dict()
+
+
+def tail_errors(table, find, seeds=5):
+    errors = []
+    for alpha in (1e-4, 1e-8, 1e-12):
+        statistic = nulls.exact_critical_value(table, alpha, 2e9)
+        exact = nulls.exact_log_tail(table, statistic, 2e9)
+        errors += [find(statistic, seed) - exact for seed in range(seeds)]
+    return np.abs(errors)
+
+
+TABLES = {
+    "small strata": np.random.default_rng(0).integers(1, 6, (6, 2, 2)),
+    "many strata": np.tile([[[2, 1], [1, 2]], [[3, 1], [1, 1]]], (100, 1, 1)),
+    "3x3": [[[12, 9, 14], [7, 11, 8], [10, 5, 9]]],
+    "three variables": [[[[9, 4], [6, 7]], [[3, 8], [5, 9]]]],
+    "rare level": [[[4, 3, 2], [200, 350, 150]]],
+}
+
+
+@pytest.mark.parametrize("name", list(TABLES)[:4])
+def test_annealing_against_exact_tails(name):
+    table = kernel_table(TABLES[name], stratified=True)
+    errors = tail_errors(table, lambda g, seed: nulls.annealed_log_tail(table, g, seed), seeds=2)
+    assert errors.max() < math.log(2)
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_auto_against_exact_tails(name):
+    table = kernel_table(TABLES[name], stratified=True)
+    errors = tail_errors(table, lambda g, seed: nulls.automatic(table, g, seed, 9999, 1, 1e-30)[0])
+    assert errors.max() < math.log(2)
+
+
+@pytest.mark.parametrize(
+    "shape", [(16, 2, 1, 232), (7, 3, 2, 200), (2, 12, 1, 150), (2, 3, 80, 700)]
+)
+def test_auto_against_a_long_run_of_permutations(shape):
+    result = run(*shape, method="permutation", n_resamples=400_000)
+    statistic = np.sort(result.null_distribution)[-100]
+    p = np.mean(result.null_distribution >= statistic - 1e-7)
+    log_p = nulls.automatic(result._selection.table(), statistic, 0, 9999, 1, 1e-30)[0]
+    assert abs(log_p - math.log(p)) < math.log(2)
+
+
+def test_an_extreme_result_is_labelled():
+    result = on_table(3000 * np.eye(4, dtype=int))
+    assert result.log_pvalue < -1000
+    assert result.method == "approximation"
+    assert "roughly" in str(result)

@@ -1,0 +1,188 @@
+"""Every kind of table and column, missing values, bins and counts."""
+
+import copy
+import datetime
+import pickle
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from condep import Dataset, independence_test
+from tables import T_STATISTIC, T
+
+X = np.array(T["x"])
+WORDS = np.array(["no", "yes"], dtype=object)[X]
+
+COLUMNS = {
+    **{
+        dtype: X.astype(dtype)
+        for dtype in ["i1", "u8", ">i4", "f2", "f4", ">f8", "?", "U3", "S3", "O", "M8[s]", "m8[D]"]
+    },
+    **{
+        f"pandas {dtype}": pd.Series(X).astype(dtype)
+        for dtype in ["Int64", "Float32", "boolean", "string", "category", "int8[pyarrow]"]
+    },
+    "far apart": np.where(X, np.iinfo("i8").max, np.iinfo("i8").min),
+    "neighbours past 2**53": X.astype("u8") + np.uint64(2**64 - 2),
+    "ends of int8": np.where(X, 127, -128).astype("i1"),
+    "signed zeros": np.array([0.0, -0.0, 0.0, -0.0, 1, 1, 1, 1]),
+    "strided": np.repeat(X, 3)[::3],
+    "reversed": X[::-1].copy()[::-1],
+    "tuple": tuple(WORDS),
+    "mixed": [1 if x else "1" for x in X],
+    "decimals": [Decimal(int(x)) / 2 for x in X],
+    "dates": [datetime.date(2020, 1, 1 + x) for x in X],
+    "unused category": pd.Categorical(WORDS, ["maybe", "yes", "no"]),
+    "polars": pl.Series(WORDS.tolist()),
+    "polars bool": pl.Series(X == 1),
+    "polars categorical": pl.Series(WORDS.tolist(), dtype=pl.Categorical),
+    "polars enum": pl.Series(WORDS.tolist(), dtype=pl.Enum(["yes", "maybe", "no"])),
+    "arrow": pa.chunked_array([WORDS[:3].tolist(), WORDS[3:].tolist()]),
+    "arrow dictionary": pa.array(WORDS.tolist()).dictionary_encode(),
+}
+
+
+def assert_is_t(result, n_dropped=0):
+    assert result.statistic == pytest.approx(T_STATISTIC, rel=1e-5)
+    assert (result.df, result.n, result.n_dropped) == (1, 8, n_dropped)
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_storage_changes_nothing(name):
+    data = {"x": COLUMNS[name], "y": T["y"]}
+    assert_is_t(independence_test(data))
+    result = independence_test(pickle.loads(pickle.dumps(Dataset(data))))
+    assert_is_t(result)
+    assert sorted(result.cells()["observed"]) == [1, 1, 3, 3]
+    assert "odds ratio" in str(result)
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        pd.DataFrame,
+        pl.DataFrame,
+        pa.table,
+        Dataset,
+        lambda t: Dataset(Dataset(t)),
+        lambda t: pd.DataFrame(t).sample(frac=1, random_state=0),
+        lambda t: pd.DataFrame(t).to_numpy(),
+        lambda t: Dataset(np.ascontiguousarray(pd.DataFrame(t).to_numpy() * 1000)),
+        lambda t: pd.DataFrame(t).to_records(index=False),
+        lambda t: pd.DataFrame({("a", k): v for k, v in t.items()}),
+        lambda t: Dataset.from_table([[3, 1], [1, 3]]),
+    ],
+)
+def test_kinds_of_table(convert):
+    assert_is_t(independence_test(convert(T)))
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        [*T["x"], None, np.nan],
+        [*WORDS, pd.NA, float("nan")],
+        np.array([*X, np.nan, np.nan]),
+        np.ma.masked_equal([*X, 9, 9], 9),
+        np.array([*T["x"], "NaT", "NaT"], dtype="M8[s]"),
+        pd.array([*X, None, None], dtype="Int8"),
+        pd.Categorical([*WORDS, None, None]),
+        pl.Series([*map(float, X), None, float("nan")]),
+        pl.Series([*WORDS, None, None]),
+        pa.array([*map(float, X), None, float("nan")]),
+    ],
+)
+def test_missing_values(x):
+    data = {"x": x, "y": T["y"] + [0, 0]}
+    dropped = independence_test(data)
+    assert_is_t(dropped, n_dropped=2)
+    assert "missing values in: x (2)" in dropped.notes[0]
+    kept = independence_test(data, missing="category")
+    assert (kept.statistic, kept.df) == pytest.approx((4.46287, 2), rel=1e-5)
+    with pytest.raises(ValueError, match="'x' has missing values in 2 of 10 rows"):
+        independence_test(data, missing="raise")
+
+
+def test_only_the_columns_used_are_read():
+    assert_is_t(independence_test(T | {"gaps": [None] * 8, "lists": [[]] * 8}, ["x", "y"]))
+
+
+@pytest.mark.parametrize(
+    "kind", [pd.DataFrame, lambda t: {k: np.array(v) for k, v in t.items()}, copy.deepcopy]
+)
+def test_later_changes_do_not_reach_a_dataset(kind):
+    data = kind(T)
+    dataset = Dataset(data)
+    if isinstance(data, pd.DataFrame):
+        data.loc[0, "x"] = 1
+    else:
+        data["x"][0] = 1
+    assert_is_t(independence_test(dataset))
+
+
+def sizes(x, **options):
+    data = {"x": x, "y": np.zeros(len(x)), "n": options.pop("n", np.ones(len(x)))}
+    return independence_test(data, counts="n", **options).cells()["observed"].tolist()
+
+
+def test_bins():
+    assert sizes(np.arange(100) / 7, bins=4) == [25] * 4
+    assert sizes(np.arange(10), bins=2) == [1] * 10
+    assert sizes(np.arange(10), bins={"x": 2}) == [5, 5]
+    assert sizes(np.arange(10), bins={"x": [2, 7]}) == [3, 5, 2]
+    assert sizes(np.arange(10), bins={"x": [0, 2, 9]}) == [3, 7]
+    assert sizes([0.5] * 7 + [1.5, 2.5, 3.5], bins=2) == [7, 3]
+
+
+@given(st.lists(st.tuples(st.integers(0, 9), st.integers(1, 5)), min_size=1), st.integers(2, 6))
+def test_counts_are_binned_as_their_rows_would_be(pairs, n_bins):
+    x, n = np.array(pairs).T
+    assert sizes(x, n=n, bins={"x": n_bins}) == sizes(np.repeat(x, n), bins={"x": n_bins})
+
+
+def test_a_given_column_is_binned_only_by_name():
+    rng = np.random.default_rng(0)
+    data = {"x": rng.normal(size=900), "y": rng.integers(2, size=900), "age": np.arange(900) % 60}
+    result = independence_test(data, given="age", bins=3)
+    assert (result.n_strata, result.notes) == (60, ("Binned: x (3 bins).",))
+    result = independence_test(data, given="age", bins={"x": 3, "age": 4})
+    assert result.n_strata == 4
+    assert "leave confounding behind" in result.notes[1]
+
+
+def test_a_declared_category_may_have_any_number_of_levels():
+    data = {"id": pd.Categorical(range(300)), "y": np.arange(300) % 2}
+    assert independence_test(data, method="chi2").df == 299
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "error", "message"),
+    [
+        ({"x": np.arange(60) % 30 / 7, "y": [0] * 60}, {}, ValueError, "'x'.*continuous.*bins"),
+        ({"x": [f"id{i}" for i in range(30)], "y": [0] * 30}, {}, ValueError, "'x'.*identifier"),
+        (T | {"w": [0.5] * 8}, {"counts": "w"}, ValueError, "Survey weights are not frequencies"),
+        (T | {"w": [-1] * 8}, {"counts": "w"}, ValueError, "Survey weights are not frequencies"),
+        (T | {"w": [np.inf] * 8}, {"counts": "w"}, ValueError, "the limit is"),
+        (T | {"w": [0] * 8}, {"counts": "w"}, ValueError, "no rows"),
+        (T | {"w": [1] * 8}, {"counts": "w", "given": "w"}, ValueError, "holds the counts"),
+        (T | {"z": [None] * 8}, {}, ValueError, r"no complete rows.*z \(8\)"),
+        ({"x": [], "y": []}, {}, ValueError, "no rows"),
+        (T | {"z": [0]}, {}, ValueError, "unequal lengths.*'z' has 1"),
+        (T | {"z": [[0]] * 8}, {}, TypeError, "'z' holds values that cannot be labels"),
+        (T | {"z": WORDS}, {"bins": {"z": 2}}, TypeError, "'z' does not hold numbers"),
+        (T, {"bins": {"x": [2, 1]}}, ValueError, "increasing"),
+        (pd.DataFrame([[0, 1]], columns=["a", "a"]), {}, ValueError, "duplicate column names: 'a'"),
+        ({"x": pd.Series(X), "y": pd.Series(X)[::-1]}, {}, ValueError, "different indexes"),
+        (np.zeros((2, 2, 2)), {}, ValueError, "from_table"),
+        ("survey.csv", {}, TypeError, r"condep\.read"),
+    ],
+)
+def test_refusals(data, options, error, message):
+    with pytest.raises(error, match=message):
+        independence_test(data, **options)
