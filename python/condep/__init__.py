@@ -4,6 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from condep._continuous import DistanceCorrelationResult as DistanceCorrelationResult
+    from condep._continuous import InteractionMicResult as InteractionMicResult
+    from condep._continuous import MicResult as MicResult
+    from condep._continuous import (
+        ResidualDistanceCorrelationResult as ResidualDistanceCorrelationResult,
+    )
+    from condep._continuous import distance_correlation as distance_correlation
+    from condep._continuous import interaction_mic as interaction_mic
+    from condep._continuous import mic as mic
+    from condep._continuous import residual_distance_correlation as residual_distance_correlation
     from condep._data.dataset import Dataset as Dataset
     from condep._independence.m_matrix import m_eigenvalues as m_eigenvalues
     from condep._independence.m_matrix import m_matrix as m_matrix
@@ -38,6 +48,10 @@ _MODULES = {
     "merge_scans": "_scan",
     "ScanResult": "_scan",
     "mic": "_continuous",
+    "MicResult": "_continuous",
+    "InteractionMicResult": "_continuous",
+    "DistanceCorrelationResult": "_continuous",
+    "ResidualDistanceCorrelationResult": "_continuous",
     "mic_scan": "_continuous",
     "interaction_mic": "_continuous",
     "distance_correlation": "_continuous",

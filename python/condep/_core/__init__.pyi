@@ -1,3 +1,4 @@
+from . import continuous as continuous
 from . import interaction as interaction
 from . import nulls as nulls
 from . import runtime as runtime

@@ -1,0 +1,44 @@
+#include "continuous/work.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <string>
+
+#include "runtime/parallel.hpp"
+
+namespace condep::continuous {
+namespace {
+
+constexpr std::chrono::milliseconds kReportInterval{100};
+constexpr double kNanosecondsPerDay = 86400e9;
+constexpr int kMostDays = 14;
+
+}  // namespace
+
+WorkMeter::WorkMeter(double total, const RunOptions& options, const char* advice)
+    : total_(total), options_(options), next_report_(Clock::now() + kReportInterval) {
+  const double days = total / kNanosecondsPerDay;
+  if (days > kMostDays) {
+    throw std::invalid_argument("This would take about " +
+                                std::to_string(static_cast<std::uint64_t>(std::min(days, 1e18))) +
+                                " days on one core; the limit is " + std::to_string(kMostDays) +
+                                ". " + advice);
+  }
+}
+
+void WorkMeter::advance(double work) {
+  const auto whole = static_cast<std::uint64_t>(work);
+  const auto done = static_cast<double>(done_.fetch_add(whole) + whole);
+  const auto now = Clock::now();
+  auto due = next_report_.load();
+  if (now < due || !next_report_.compare_exchange_strong(due, now + kReportInterval)) return;
+  if (options_.report) options_.report(std::min(done / total_, 1.0));
+}
+
+void WorkTally::flush() {
+  checkpoint();
+  if (meter_) meter_->advance(pending_);
+  pending_ = 0;
+}
+
+}  // namespace condep::continuous

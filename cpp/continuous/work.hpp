@@ -1,0 +1,52 @@
+#pragma once
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+
+namespace condep::continuous {
+
+// How to run a statistic and its permutations.
+struct RunOptions {
+  std::size_t n_resamples = 0;
+  std::uint64_t seed = 0;
+  unsigned workers = 1;
+  std::function<void(double share)> report{};  // Any thread may call it.
+};
+
+// Adds up the work of all threads, and reports the share done about ten times a second.
+// Work is counted in estimated nanoseconds.
+class WorkMeter {
+ public:
+  // Throws, with `advice` in the message, if the job would take weeks.
+  WorkMeter(double total, const RunOptions& options, const char* advice);
+
+  void advance(double work);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  double total_;
+  const RunOptions& options_;
+  std::atomic<std::uint64_t> done_{0};
+  std::atomic<Clock::time_point> next_report_;
+};
+
+// One thread's work. Whenever enough has gathered, it tells the meter and looks for Ctrl-C.
+class WorkTally {
+ public:
+  explicit WorkTally(WorkMeter* meter = nullptr) : meter_(meter) {}
+
+  void add(double work) {
+    pending_ += work;
+    if (pending_ > 200e3) flush();
+  }
+
+ private:
+  void flush();
+
+  WorkMeter* meter_;
+  double pending_ = 0;
+};
+
+}  // namespace condep::continuous

@@ -1,0 +1,20 @@
+"""Dependence between continuous variables: MIC and distance correlation."""
+
+from condep._continuous.distance import DistanceCorrelationResult, distance_correlation
+from condep._continuous.interaction import InteractionMicResult, interaction_mic
+from condep._continuous.maximal import MicResult, mic
+from condep._continuous.residual import (
+    ResidualDistanceCorrelationResult,
+    residual_distance_correlation,
+)
+
+__all__ = [
+    "DistanceCorrelationResult",
+    "InteractionMicResult",
+    "MicResult",
+    "ResidualDistanceCorrelationResult",
+    "distance_correlation",
+    "interaction_mic",
+    "mic",
+    "residual_distance_correlation",
+]

@@ -1,0 +1,42 @@
+"""Keeps linear algebra on one thread.
+
+NumPy and SciPy each bring a pool of spinning threads. On a busy machine these make a run of small
+factorisations hundreds of times slower, and their number changes how sums are rounded.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+_lock = threading.Lock()
+_limit = ExitStack()
+_n_inside = 0
+
+
+@cache
+def _pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    import_module("scipy.linalg")  # Only the libraries that are loaded can be found.
+    return ThreadpoolController()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The limit holds for the whole process, so the last thread to leave lifts it."""
+    global _n_inside
+    pools = _pools()
+    with _lock:
+        if not _n_inside:
+            _limit.enter_context(pools.limit(limits=1, user_api="blas"))
+        _n_inside += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _n_inside -= 1
+            if not _n_inside:
+                _limit.close()

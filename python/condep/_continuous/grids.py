@@ -1,0 +1,64 @@
+"""The options and the grids of MIC's search."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from condep._continuous.columns import Column
+
+
+class Grid(NamedTuple):
+    """The cuts on each axis, midway between values. A value on a cut is in the lower bin."""
+
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The number of bins on x, and that on y."""
+        return len(self.x) + 1, len(self.y) + 1
+
+    def describe(self) -> str:
+        return "{} × {}".format(*self.shape)
+
+    def to_dict(self) -> dict[str, list[float]]:
+        return {"x": list(self.x), "y": list(self.y)}
+
+
+def _midpoint(low: Any, high: Any) -> Any:
+    if isinstance(low, int | np.integer):  # Too large for floats.
+        return (int(low) + int(high)) // 2
+    middle = low / 2 + high / 2
+    return middle if low <= middle < high else low
+
+
+def cuts_before(column: Column, positions: Sequence[int]) -> tuple[float, ...]:
+    """Return the cuts just below some positions of the sorted column."""
+    ordered = np.sort(column.exact)
+    return tuple([_midpoint(ordered.item(p - 1), ordered.item(p)) for p in positions])
+
+
+def grid_at(x: Column, y: Column, positions: Sequence[Sequence[int]]) -> Grid:
+    return Grid(cuts_before(x, positions[0]), cuts_before(y, positions[1]))
+
+
+def check_grid_options(alpha: Any, c: Any, n_rows: int) -> tuple[float, float]:
+    for name, value in (("alpha", alpha), ("c", c)):
+        if isinstance(value, bool) or not isinstance(value, float | int | Real):
+            raise TypeError(f"{name} must be a number, not {value!r}.")
+    if not (0 < alpha <= 1 or 4 <= alpha < math.inf):
+        raise ValueError(
+            "alpha must be an exponent in (0, 1], or the most cells of a grid, which is at "
+            f"least 4, not {alpha!r}."
+        )
+    if alpha >= 4 and n_rows < 4:
+        raise ValueError(
+            f"alpha={alpha!r} counts cells, which needs at least 4 rows, not {n_rows}. "
+            "Use an alpha in (0, 1]."
+        )
+    if not 0 < c < math.inf:
+        raise ValueError(f"c must be positive and finite, not {c!r}.")
+    return float(alpha), float(c)

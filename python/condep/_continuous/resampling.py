@@ -1,0 +1,72 @@
+"""The options and the result fields that the permutation tests of continuous measures share."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from condep._continuous.columns import Floats, Rows
+from condep._options import Rng, check_integer, resolve_seed, resolve_workers
+from condep._progress import Progress
+from condep._reports import Report, format_report
+
+MAX_RESAMPLES = 10**7
+"""Every draw is kept."""
+
+
+class Resampling:
+    """Checked options, with which to run a kernel."""
+
+    def __init__(self, n_resamples: int, rng: Rng, workers: int, progress: bool | None) -> None:
+        self.n_resamples = check_integer("n_resamples", n_resamples, 0, MAX_RESAMPLES)
+        self.seed = resolve_seed(rng) if self.n_resamples or rng is not None else 0
+        self.workers = resolve_workers(workers)
+        self.progress = progress
+
+    def run(self, kernel: Callable[..., Any], *arguments: Any) -> Any:
+        lock = threading.Lock()  # Any of the kernel's threads may report.
+
+        def report(share: float) -> None:
+            with lock:
+                bar.reach(int(100 * share))
+
+        with Progress(100, self.progress, unit="%") as bar:
+            return kernel(*arguments, self.n_resamples, self.seed, self.workers, report)
+
+    def fields(self, rows: Rows, draws: Floats, n_as_extreme: int) -> dict[str, Any]:
+        """Return the fields of a `PermutationResult`."""
+        tested = self.n_resamples > 0
+        draws.flags.writeable = False
+        return {
+            "pvalue": (1 + n_as_extreme) / (1 + self.n_resamples) if tested else None,
+            "n": rows.n,
+            "n_dropped": rows.n_dropped,
+            "n_resamples": self.n_resamples,
+            "seed": self.seed if tested else None,
+            "null_distribution": draws if tested else None,
+            "notes": tuple(rows.notes),
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class PermutationResult(Report):
+    pvalue: float | None
+    """None without resamples."""
+    n: int
+    n_dropped: int
+    n_resamples: int
+    seed: int | None
+    """Pass it as ``rng`` to repeat the permutations."""
+    null_distribution: Floats | None
+    """The statistic of each permutation."""
+    notes: tuple[str, ...]
+
+    def _report(self, title: str, rows: list[tuple[str, str]]) -> str:
+        if self.pvalue is not None:
+            how = f"{self.n_resamples:,} permutations, seed {self.seed}"
+            rows = [*rows, ("p-value", f"{self.pvalue:.4g} ({how})")]
+        return format_report(title, [*rows, ("rows", f"{self.n:,}")], self.notes)
+
+    def _to_dict(self, *own: str) -> dict[str, Any]:
+        names = (*own, "pvalue", "n", "n_dropped", "n_resamples", "seed")
+        return {name: getattr(self, name) for name in names} | {"notes": list(self.notes)}

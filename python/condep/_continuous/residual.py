@@ -1,0 +1,146 @@
+"""Distance correlation of what a regression on y leaves of two columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from condep._continuous.blas import one_blas_thread
+from condep._continuous.columns import (
+    Column,
+    Floats,
+    Values,
+    complete_rows,
+    constant_notes,
+    split_columns,
+)
+from condep._continuous.distance import DistanceCorrelationResult, correlate
+from condep._continuous.regression import Regression, standardised
+from condep._continuous.resampling import Resampling
+from condep._core import continuous as kernels
+from condep._data.dataset import Missing
+from condep._options import Rng, check_choice
+from condep._reports import format_names, printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_LARGEST_BLOCK = 5
+_SPREAD_WEIGHT = 3
+_CATEGORY_GAP = 1000
+_LEAST_NOISE = 0.01
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ResidualDistanceCorrelationResult(DistanceCorrelationResult):
+    """The distance correlation of two columns' residuals, and its test."""
+
+    regression: Literal["spline", "linear"]
+    residuals: Floats
+    """Those of x1 and x2 in each complete row, over the standard deviation of x1 and of x2."""
+    df: tuple[float, float]
+    """The effective number of parameters in each fit."""
+
+    def plot(self) -> "Figure":
+        """Draw one column's residuals against the other's."""
+        from condep._plots.continuous import plot_residuals
+
+        return plot_residuals(self.residuals, self._names[0], self.statistic)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return plain values for JSON, without the residuals and the null distribution."""
+        return self._to_dict("statistic", "regression") | {"df": list(self.df)}
+
+    def __str__(self) -> str:
+        (x1, x2), given = map(printable, self._names[0]), format_names(self._names[1])
+        fits = "{}, with {:.1f} and {:.1f} parameters".format(self.regression, *self.df)
+        rows = [("statistic", f"{self.statistic:.4f}"), ("regression", fits)]
+        return self._report(f"Residual distance correlation of {x1} and {x2}, given {given}", rows)
+
+
+def _quantiles(column: Column) -> Floats:
+    ranks = column.ranks()
+    sizes = np.bincount(ranks)
+    quantiles: Floats = (sizes.cumsum() - sizes / 2) / len(ranks)
+    return quantiles[ranks]
+
+
+def _places(given: Sequence[Column], log_spreads: Sequence[Floats]) -> Floats:
+    """Return functions of y that are close in rows whose residuals may be exchanged."""
+    places = [_quantiles(c) if c.labels is None else _CATEGORY_GAP * c.numbers for c in given]
+    if len(given) > 1:
+        # In several dimensions no row has close neighbours, so they must first match in spread.
+        # Rounding keeps rows with equal y at one place.
+        places += [_SPREAD_WEIGHT * spread.round(6) for spread in log_spreads]
+    return np.array(places)
+
+
+def _fit_notes(target: Column, residuals: Floats, regression: str) -> list[str]:
+    name, left = printable(target.name), residuals.std()
+    if left == 0 and not target.is_constant():
+        return [f"The regression on y fits {name} exactly, so nothing is left to test."]
+    if 0 < left < _LEAST_NOISE and regression == "spline":
+        return [f"{name} is almost a function of y, so its residuals may be errors of the fit."]
+    return []
+
+
+def residual_distance_correlation(
+    x1: Values,
+    x2: Values,
+    y: Values,
+    *,
+    regression: Literal["spline", "linear"] = "spline",
+    n_resamples: int = 999,
+    missing: Missing = "drop",
+    rng: Rng = None,
+    workers: int = -1,
+    progress: bool | None = None,
+) -> ResidualDistanceCorrelationResult:
+    """Return the distance correlation of two columns after each is regressed on ``y``.
+
+    This is partial correlation for links of any shape. The test permutes the residuals only among
+    rows with neighbouring y, so their spread may vary with y.
+
+    Parameters
+    ----------
+    x1, x2 : sequences of n numbers
+    y : sequence of n numbers or labels, or a table with n rows of them
+    regression : {"spline", "linear"}
+        Penalised cubic splines, with products for pairs of columns, or least squares on y itself.
+        A linear fit leaves any curved effect of y in the statistic.
+    n_resamples, rng, workers, progress
+        As for `mic`.
+    missing : {"drop", "category", "raise"}
+        "category" makes one more category of the missing labels in y.
+
+    Examples
+    --------
+    >>> y, noise, other = np.random.default_rng(0).normal(size=(3, 300))
+    >>> x1, x2 = np.sin(y) + noise, y**2 + noise**2 + other
+    >>> residual_distance_correlation(x1, x2, y, rng=0).pvalue
+    0.001
+    """
+    check_choice("regression", regression, ("spline", "linear"))
+    resampling = Resampling(n_resamples, rng, workers, progress)
+    y_parts = split_columns(y, "y")
+    rows = complete_rows({"x1": x1, "x2": x2} | y_parts, missing, may_hold_labels=list(y_parts))
+    targets, given = rows.columns[:2], rows.columns[2:]
+    with one_blas_thread():
+        model = Regression(given, splines=regression == "spline")
+        fits, log_spreads = zip(*(model.fit(standardised(c)) for c in targets), strict=True)
+    residuals = np.column_stack([fit.residuals for fit in fits])
+    residuals.flags.writeable = False
+    rows.notes.extend(constant_notes(targets))
+    for target, fit in zip(targets, fits, strict=True):
+        rows.notes.extend(_fit_notes(target, fit.residuals, regression))
+
+    order, block_ends = kernels.neighbour_blocks(_places(given, log_spreads), _LARGEST_BLOCK)
+    first, second = residuals[order].T[:, np.newaxis]
+    return ResidualDistanceCorrelationResult(
+        regression=regression,
+        residuals=residuals,
+        df=(fits[0].df, fits[1].df),
+        _names=([column.name for column in targets], [column.name for column in given]),
+        **correlate(first, second, block_ends, rows, resampling),
+    )

@@ -1,0 +1,51 @@
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+_Floats: TypeAlias = NDArray[np.float64]
+_Report: TypeAlias = Callable[[float], object]
+_Cuts: TypeAlias = list[list[int]]
+
+SCORE_ROUNDING: float
+
+def mic(
+    x: NDArray[np.int32],
+    y: NDArray[np.int32],
+    alpha: float,
+    c: float,
+    equicharacteristic: bool,
+    n_resamples: int,
+    seed: int,
+    workers: int,
+    report: _Report,
+    /,
+) -> tuple[float, float, int, _Floats, _Cuts, _Floats]: ...
+def interaction_mic(
+    x1: NDArray[np.int32],
+    x2: NDArray[np.int32],
+    strata: NDArray[Any],
+    alpha: float,
+    c: float,
+    n_resamples: int,
+    seed: int,
+    workers: int,
+    report: _Report,
+    /,
+) -> tuple[float, _Cuts, float, _Cuts, _Floats]: ...
+def distance_correlation(
+    x: _Floats,
+    x_order: NDArray[np.intp],
+    y: _Floats,
+    y_order: NDArray[np.intp],
+    block_ends: ArrayLike,
+    n_resamples: int,
+    seed: int,
+    workers: int,
+    report: _Report,
+    /,
+) -> tuple[float, int, _Floats]: ...
+def neighbour_blocks(
+    points: _Floats, largest: int, /
+) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]: ...
