@@ -63,6 +63,45 @@ def test_storage_changes_nothing(name):
     assert "odds ratio" in str(result)
 
 
+def lengthened(column, copies=200):
+    rows = np.tile(np.arange(len(column)), copies)
+    if isinstance(column, list | tuple):
+        return column * copies
+    return column[rows] if isinstance(column, np.ndarray | pl.Series) else column.take(rows)
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_storage_changes_nothing_in_a_long_column(name, isa):
+    result = independence_test({"x": lengthened(COLUMNS[name]), "y": T["y"] * 200}, method="chi2")
+    assert (result.statistic, result.df) == pytest.approx((200 * T_STATISTIC, 1), rel=1e-5)
+
+
+LABELS = st.tuples(*[st.text("aé€😀\0", max_size=2), st.sampled_from(["", "-" * 13, "-" * 40])] * 2)
+
+
+@given(st.lists(st.none() | LABELS.map("".join), min_size=1, max_size=30), st.integers(0, 9))
+def test_long_columns_of_text_keep_their_labels(labels, start):
+    rows = [label and label.encode().decode() for label in labels * (1100 // len(labels))]
+    expected = rows[start:]
+    for column in (
+        np.array(rows[::-1], dtype=object)[::-1],
+        pa.chunked_array([rows[:500], rows[500:]], pa.string()),
+        pa.array(rows, pa.large_string()),
+    ):
+        variable = Dataset({"x": column[start:]}, missing="category")._variable("x")
+        assert variable.labels[variable.codes.array].tolist() == expected
+        assert len(variable.labels) == len(set(labels))
+
+
+@pytest.mark.parametrize("n_levels", [254, 255, 256, 257])
+@pytest.mark.parametrize("dtype", ["i2", "u8", "f8", "U5", "O"])
+def test_where_one_way_of_encoding_hands_over_to_another(n_levels, dtype):
+    column = (np.arange(3000) % n_levels + 7).astype(dtype)
+    variable = Dataset({"x": column})._variable("x")
+    np.testing.assert_array_equal(variable.labels, np.unique(column))
+    np.testing.assert_array_equal(variable.labels[variable.codes.array], column)
+
+
 @pytest.mark.parametrize(
     "convert",
     [
@@ -103,6 +142,7 @@ def test_missing_values(x):
     dropped = independence_test(data)
     assert_is_t(dropped, n_dropped=2)
     assert "missing values in: x (2)" in dropped.notes[0]
+    assert independence_test({"x": lengthened(x), "y": data["y"] * 200}).n_dropped == 400
     kept = independence_test(data, missing="category")
     assert (kept.statistic, kept.df) == pytest.approx((4.46287, 2), rel=1e-5)
     with pytest.raises(ValueError, match="'x' has missing values in 2 of 10 rows"):

@@ -50,6 +50,7 @@ auto without_gil(const Kernel& kernel) {
 // Each family of kernels fills its own submodule, which has a stub in python/condep/_core.
 void bind_runtime(py::module_ module);
 void bind_tables(py::module_ module);
+void bind_encoding(py::module_ module);
 void bind_nulls(py::module_ module);
 void bind_interaction(py::module_ module);
 void bind_scan(py::module_ module);

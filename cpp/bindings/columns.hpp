@@ -22,6 +22,13 @@ class Codes {
       store(values, wide_);
   }
 
+  // Takes over codes that are known to be valid, of fewer than 256 levels.
+  Codes(std::vector<std::uint8_t>&& codes, std::uint32_t n_levels, bool has_missing)
+      : narrow_(std::move(codes)),
+        n_rows_(narrow_.size()),
+        n_levels_(n_levels),
+        has_missing_(has_missing) {}
+
   [[nodiscard]] Column column() const {
     Column view{narrow_.data(), n_rows_, n_levels_, has_missing_};
     if (!view.narrow()) view.codes = wide_.data();

@@ -39,24 +39,6 @@ Weights make_weights(const Array<Count>& array) {
   return {{values.begin(), values.end()}};
 }
 
-// Ranks bytes among those that occur. Returns the codes and the bytes that they stand for.
-py::tuple encode_bytes(const Array<std::uint8_t>& array) {
-  const auto values = as_span(array);
-  std::uint32_t rank[256] = {};
-  for (const auto value : values) rank[value] = 1;
-  std::vector<std::int64_t> levels;
-  for (int value = 0; value < 256; ++value) {
-    if (!rank[value]) continue;
-    rank[value] = static_cast<std::uint32_t>(levels.size());
-    levels.push_back(value);
-  }
-  std::vector<std::uint8_t> ranks(values.size());
-  std::transform(values.begin(), values.end(), ranks.begin(),
-                 [&](std::uint8_t value) { return static_cast<std::uint8_t>(rank[value]); });
-  Codes codes(std::span<const std::uint8_t>(ranks), static_cast<std::uint32_t>(levels.size()));
-  return py::make_tuple(std::move(codes), to_array(std::move(levels)));
-}
-
 py::tuple occupied_cells(const CodesList& tested, const CodesList& given, const Weights* weights) {
   const SampleArguments arguments(tested, given, weights);
   Cells cells = without_gil([&] { return find_cells(arguments.sample()); });
@@ -118,7 +100,7 @@ void bind_tables(py::module_ module) {
     const SampleArguments arguments(tested, given, weights);
     return without_gil([&] { return count_table(arguments.sample(), workers); });
   });
-  module.def("encode_bytes", encode_bytes);
+
   module.def("occupied_cells", occupied_cells);
   module.def("join_columns", join_columns);
 }

@@ -1,4 +1,5 @@
 from . import continuous as continuous
+from . import encoding as encoding
 from . import interaction as interaction
 from . import nulls as nulls
 from . import runtime as runtime

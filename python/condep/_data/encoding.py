@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from condep._core.tables import Codes, Weights, encode_bytes, join_columns
+from condep._core.encoding import rank_integers, recode
+from condep._core.tables import Codes, Weights, join_columns
+from condep._data.grouping import group_rows
 from condep._data.sources import library_of
 
 MAX_PLAIN_LEVELS = 20
@@ -87,19 +89,6 @@ def has_fractions(numbers: NDArray[np.float64]) -> bool:
     return bool(np.any(np.floor(numbers) < numbers))
 
 
-def _encode_small_integers(values: Any, name: Hashable) -> Variable | None:
-    if not (isinstance(values, np.ndarray) and values.dtype.kind in "biu" and len(values)):
-        return None
-    values = np.ascontiguousarray(values)
-    low = values.min()
-    if int(values.max()) - int(low) > 127:
-        return None
-    offsets = values.astype(np.uint8)  # Wraps, as does the subtraction.
-    offsets -= np.uint8(int(low) % 256)
-    codes, used = encode_bytes(offsets)
-    return Variable(name, codes, used.astype(values.dtype) + low)
-
-
 def _sorted_order(labels: NDArray[Any]) -> NDArray[np.intp]:
     try:
         return np.argsort(labels, kind="stable")
@@ -110,8 +99,6 @@ def _sorted_order(labels: NDArray[Any]) -> NDArray[np.intp]:
 def _refuse_continuous(
     name: Hashable, positions: NDArray[Any], labels: NDArray[Any], weights: Weights | None
 ) -> None:
-    if len(labels) <= MAX_PLAIN_LEVELS:
-        return
     if _are_numbers(labels) and has_fractions(labels.astype(np.float64)):
         looks = "with fractions, so it looks continuous"
     else:
@@ -128,13 +115,18 @@ def _refuse_continuous(
 
 def encode(values: Any, name: Hashable, weights: Weights | None) -> Variable:
     """Encode the labels that occur, in sorted order or in that of declared categories."""
-    if variable := _encode_small_integers(values, name):
-        _refuse_continuous(name, variable.codes.array, variable.labels, weights)
-        return variable
+    if isinstance(values, np.ndarray) and (ranked := rank_integers(values)):
+        codes, labels = ranked[0], values[ranked[1]]
+        if len(labels) > MAX_PLAIN_LEVELS and (weights or 2 * len(labels) > len(values)):
+            _refuse_continuous(name, codes.array, labels, weights)
+        return Variable(name, codes, labels)
 
-    positions, labels = factorize(values, name)
-    if not is_declared_categorical(values):
-        _refuse_continuous(name, positions, labels, weights)
+    groups = group_rows(values)
+    positions, labels = factorize(values.take(groups[1]) if groups else values, name)
+    if len(labels) > MAX_PLAIN_LEVELS and not is_declared_categorical(values):
+        _refuse_continuous(
+            name, positions[groups[0].array] if groups else positions, labels, weights
+        )
     if isinstance(values, pd.Categorical):
         used = np.zeros(len(labels) + 1, dtype=bool)
         used[positions] = True
@@ -145,7 +137,9 @@ def encode(values: Any, name: Hashable, weights: Weights | None) -> Variable:
             order = order[_sorted_order(labels[order])]
     code_of = np.full(len(labels) + 1, len(order), np.uint8 if len(order) < 256 else np.int64)
     code_of[order] = np.arange(len(order))
-    return Variable(name, Codes(code_of[positions], len(order)), labels[order])
+    found, n_levels = code_of[positions], len(order)
+    codes = recode(groups[0], found, n_levels) if groups else Codes(found, n_levels)
+    return Variable(name, codes, labels[order])
 
 
 def join(parts: Sequence[Variable]) -> Variable:

@@ -148,9 +148,10 @@ def library_of(value: object) -> str:
 
 def as_values(column: Any, name: Hashable) -> Any:
     """Return any kind of column as a NumPy array, a pandas array or a polars Series."""
-    _check_column(column, name)
-    if isinstance(column, pd.Series | pd.Index):
-        column = np.asarray(column) if isinstance(column.dtype, np.dtype) else column.array
+    if isinstance(column, (pd.Series, pd.Index)):
+        column = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+    else:
+        _check_column(column, name)
     if isinstance(column, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(column), np.array(None), column.data.astype(object))
     if isinstance(column, np.ndarray):
