@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from scipy import stats
 
-from condep import independence_test
+from condep import Dataset, independence_test
 from condep._reference import independence as reference
 from tables import T_STATISTIC, T, on_sample, on_table, samples, simulated
 
@@ -42,6 +42,16 @@ def test_every_way_of_counting(shape, isa):
     result = independence_test(data, given="z", method="chi2")
     assert result.statistic == pytest.approx(reference.statistic(sample), rel=1e-11)
     assert (result.df, result.n) == (reference.degrees_of_freedom(sample), len(sample))
+
+
+@pytest.mark.parametrize("n_rows", [2048, 2049, 33_000, 300_001])
+@pytest.mark.parametrize("shape", [(2, 2, 1), (2, 7, 3), (3, 3, 2), (7, 2, 2)])
+def test_columns_that_are_used_again_are_counted_alike_as_bits(shape, n_rows, isa):
+    data = simulated(*shape, n_rows, link=0.9)
+    data["x1"] = np.where(np.arange(n_rows) % 7, data["x1"], np.nan)
+    dataset = Dataset(data)
+    results = [independence_test(dataset, given="z", method="chi2") for _ in range(5)]
+    assert len({(r.statistic, r.df, r.n) for r in results}) == 1
 
 
 @given(samples(max_rows=7, max_variables=3, max_levels=3, max_strata=2))

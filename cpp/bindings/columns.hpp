@@ -3,7 +3,7 @@
 #include <stdexcept>
 
 #include "bindings/bindings.hpp"
-#include "tables/column.hpp"
+#include "tables/planes.hpp"
 
 namespace condep::bindings {
 
@@ -30,7 +30,7 @@ class Codes {
         has_missing_(has_missing) {}
 
   [[nodiscard]] Column column() const {
-    Column view{narrow_.data(), n_rows_, n_levels_, has_missing_};
+    Column view{narrow_.data(), n_rows_, n_levels_, has_missing_, planes_.get()};
     if (!view.narrow()) view.codes = wide_.data();
     return view;
   }
@@ -51,6 +51,7 @@ class Codes {
   std::size_t n_rows_;
   std::uint32_t n_levels_;
   bool has_missing_ = false;
+  std::shared_ptr<PlaneCache> planes_ = std::make_shared<PlaneCache>();
 };
 
 // Checked frequencies, one for each row: `Weights` in Python.

@@ -7,12 +7,15 @@ namespace condep {
 
 using Count = std::int64_t;
 
+class PlaneCache;
+
 // One code for each row: 0..n_levels − 1, or n_levels where the value is missing.
 struct Column {
   const void* codes;  // uint8 if narrow(), else uint32.
   std::size_t n_rows;
   std::uint32_t n_levels;
   bool has_missing;
+  PlaneCache* planes = nullptr;
 
   [[nodiscard]] bool narrow() const { return n_levels < 256; }
   [[nodiscard]] std::uint32_t n_codes() const { return n_levels + has_missing; }

@@ -27,7 +27,8 @@ std::optional<Groups> rank_integers(std::span<const Integer> values) {
     for (const Integer value : values) least = std::min(least, value), most = std::max(most, value);
     low = least, high = most;
   });
-  if (static_cast<std::uint64_t>(high) - static_cast<std::uint64_t>(low) >= 255) return std::nullopt;
+  if (static_cast<std::uint64_t>(high) - static_cast<std::uint64_t>(low) >= 255)
+    return std::nullopt;
 
   Groups groups{std::vector<std::uint8_t>(values.size()), {}};
   vectorised([&]() CONDEP_KERNEL {

@@ -1,7 +1,10 @@
 #include "tables/histogram.hpp"
 
+#include <functional>
+
 #include "runtime/parallel.hpp"
 #include "tables/packing.hpp"
+#include "tables/planes.hpp"
 
 namespace condep {
 namespace {
@@ -32,22 +35,39 @@ void add_rows(const Sample& sample, std::size_t first, std::size_t last, Count* 
   }
 }
 
-template <class Key, std::size_t Copies>
-std::vector<Count> count_all(const Sample& sample, std::size_t n_keys, unsigned workers) {
-  const std::size_t n_rows = sample.n_rows();
+// add(first, last, counters) counts a range of rows into `Copies` counters for each key.
+template <std::size_t Copies, class Add>
+std::vector<Count> count_all(std::size_t n_rows, std::size_t n_keys, unsigned workers,
+                             const Add& add) {
+  if (Copies == 1 && n_rows <= kRowsPerTask) {
+    std::vector<Count> counts(n_keys);
+    add(0, n_rows, counts.data());
+    return counts;
+  }
   workers = useful_workers(workers, 0.5 * static_cast<double>(n_rows / (1 + n_keys / 65536)));
   std::vector<std::vector<Count>> parts(workers);
   parallel_for((n_rows + kRowsPerTask - 1) / kRowsPerTask, workers,
                [&](std::size_t task, unsigned worker) {
                  parts[worker].resize(n_keys * Copies);
                  const std::size_t first = task * kRowsPerTask;
-                 add_rows<Key, Copies>(sample, first, std::min(n_rows, first + kRowsPerTask),
-                                       parts[worker].data());
+                 add(first, std::min(n_rows, first + kRowsPerTask), parts[worker].data());
                });
   std::vector<Count> counts(n_keys);
   for (const auto& part : parts)
     for (std::size_t i = 0; i < part.size(); ++i) counts[i / Copies] += part[i];
   return counts;
+}
+
+std::vector<Count> count_codes(const Sample& sample, unsigned workers) {
+  const auto n_keys = static_cast<std::size_t>(count_keys(sample));
+  const std::size_t n_rows = sample.n_rows();
+  if (const auto planes = planes_to_count(sample); !planes.empty())
+    return count_all<1>(n_rows, n_keys, workers,
+                        std::bind_front(add_planes, sample, std::span(planes)));
+  if (n_keys <= 1024 && 16 * n_keys < n_rows)
+    return count_all<4>(n_rows, n_keys, workers,
+                        std::bind_front(add_rows<std::uint16_t, 4>, sample));
+  return count_all<1>(n_rows, n_keys, workers, std::bind_front(add_rows<std::uint32_t, 1>, sample));
 }
 
 void drop_missing_codes(std::span<const Column> columns, std::vector<Count>& counts) {
@@ -73,10 +93,7 @@ bool fits_histogram(const Sample& sample) {
 }
 
 std::vector<Count> histogram(const Sample& sample, unsigned workers) {
-  const auto n_keys = static_cast<std::size_t>(count_keys(sample));
-  auto counts = n_keys <= 1024 && 16 * n_keys < sample.n_rows()
-                    ? count_all<std::uint16_t, 4>(sample, n_keys, workers)
-                    : count_all<std::uint32_t, 1>(sample, n_keys, workers);
+  auto counts = count_codes(sample, workers);
   drop_missing_codes(sample.columns, counts);
   return counts;
 }

@@ -31,6 +31,13 @@ double Stratum::baseline() const {
   return total;
 }
 
+void Margins::reserve(std::size_t n_strata, std::size_t n_variables, std::size_t n_levels) {
+  sizes_.reserve(n_strata);
+  first_variable_.reserve(n_strata + 1);
+  starts_.reserve(n_strata * n_variables + 1);
+  counts_.reserve(n_strata * n_levels);
+}
+
 void Margins::add_variable(std::span<const Count> counts) {
   const std::size_t start = starts_.back();
   for (const Count count : counts)

@@ -42,6 +42,8 @@ class Margins {
     return {sizes_[stratum], {starts_.data() + first, last - first + 1}, counts_.data()};
   }
 
+  // Makes room, since growing would be most of the cost of a small table.
+  void reserve(std::size_t n_strata, std::size_t n_variables, std::size_t n_levels);
   // Adds one variable's counts, in any order and with any zeros, to the open stratum.
   void add_variable(std::span<const Count> counts);
   // Keeps the open stratum, and returns true, if two or more of its variables vary.

@@ -1,5 +1,6 @@
 #include "tables/table.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "numerics/special.hpp"
@@ -13,9 +14,14 @@ namespace {
 // Builds a Table one stratum at a time.
 class Summariser {
  public:
-  explicit Summariser(std::span<const std::uint32_t> levels) : starts_{0} {
-    for (const auto n_levels : levels) starts_.push_back(starts_.back() + n_levels);
-    totals_.resize(starts_.back());
+  Summariser(std::span<const std::uint32_t> levels, std::size_t n_strata)
+      : starts_(levels.size() + 1) {
+    for (std::size_t j = 0; j < levels.size(); ++j) starts_[j + 1] = starts_[j] + levels[j];
+    const std::size_t n_levels = starts_.back();
+    totals_.resize(n_levels);
+    seen_.reserve(n_levels);
+    margin_.reserve(n_levels);
+    if (n_strata * n_levels < 100'000) table_.margins.reserve(n_strata, levels.size(), n_levels);
   }
 
   // `counts` are the stratum's occupied cells, and level(cell, variable) gives their codes.
@@ -81,14 +87,14 @@ class Summariser {
 };
 
 std::vector<std::uint32_t> levels_of(std::span<const Column> columns) {
-  std::vector<std::uint32_t> levels;
-  for (const Column& column : columns) levels.push_back(column.n_levels);
+  std::vector<std::uint32_t> levels(columns.size());
+  std::ranges::transform(columns, levels.begin(), &Column::n_levels);
   return levels;
 }
 
 Table summarise_cells(const Sample& sample, const Cells& cells) {
   const auto tested = sample.tested();
-  Summariser summariser(levels_of(tested));
+  Summariser summariser(levels_of(tested), cells.stratum_start.size());
   for (std::size_t s = 0; s + 1 < cells.stratum_start.size(); ++s) {
     if (s % 256 == 0) checkpoint();
     const std::size_t first = cells.stratum_start[s];
@@ -122,7 +128,7 @@ Table summarise_counts(std::span<const Count> counts, std::span<const std::uint3
     }
   }
 
-  Summariser summariser(levels);
+  Summariser summariser(levels, counts.size() / n_cells);
   std::vector<Count> positive(n_cells);
   for (std::size_t first = 0; first < counts.size(); first += n_cells) {
     std::size_t n_occupied = 0;
