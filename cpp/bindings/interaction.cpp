@@ -65,6 +65,13 @@ void bind_interaction(py::module_ module) {
                                  n = std::reduce(cube.counts.begin(), cube.counts.end(), n);
                                return static_cast<Count>(n);
                              })
+      .def("with_statistic",
+           [](InteractionModel copy, double statistic) {
+             if (!(statistic >= 0 && statistic < 1e18))
+               throw std::invalid_argument("The statistic is out of range.");
+             copy.statistic = statistic;
+             return copy;
+           })
       .def("chi2",
            [](const InteractionModel& self) {
              return as_tuple({chi2_log_tail(self.statistic, self.df),

@@ -1,17 +1,12 @@
 #include "interaction/asymptotics.hpp"
 
-#include <algorithm>
-#include <cmath>
-
-#include "runtime/parallel.hpp"
-
 namespace condep {
 
 Sparseness& Sparseness::operator+=(const Sparseness& other) {
   df += other.df;
   excess += other.excess;
   sparse_df += other.sparse_df;
-  inverse += other.inverse;
+
   inverse_square += other.inverse_square;
   return *this;
 }
@@ -32,7 +27,7 @@ Sparseness sparseness(const FittedCube& cube) {
     sums.excess +=
         (share * h / 2 + share * share * share / 6 + unexplained * unexplained / 4) / mean;
     sums.sparse_df += share / (1 + mean * mean / 9);
-    sums.inverse += share / mean;
+
     sums.inverse_square += share / (mean * mean);
   }
   return sums;

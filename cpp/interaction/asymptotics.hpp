@@ -3,12 +3,15 @@
 
 namespace condep {
 
+// Far in the tail, χ² of G over this is larger than the p-value of a sparse table.
+inline constexpr double kCautiousScale = 1.1;
+
 // How far G is from χ². Each is a sum over the cells, weighted by their shares of the df.
 struct Sparseness {
   double df = 0;
   double excess = 0;     // The mean of G less df, to first order in 1 / fitted: Bartlett's term.
   double sparse_df = 0;  // The df that lie in cells with fitted counts of a few or less.
-  double inverse = 0, inverse_square = 0;  // Of the fitted counts.
+  double inverse_square = 0;  // Of the fitted counts: the order of what that term misses.
 
   Sparseness& operator+=(const Sparseness& other);
 

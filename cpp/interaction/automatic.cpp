@@ -1,4 +1,4 @@
-// The rule that docs/interactions.md describes.
+// The rule that docs/interactions.md describes. benchmarks/interaction_study.py measures it.
 #include "interaction/automatic.hpp"
 
 #include <algorithm>
@@ -9,24 +9,68 @@
 #include "interaction/splitting.hpp"
 #include "interaction/tilting.hpp"
 #include "numerics/special.hpp"
+#include "runtime/parallel.hpp"
 
 namespace condep {
+namespace {
+
+constexpr double kSmallestSampled = 1e-13;
+
+// The correction's error grows in the tail. Many df dilute it, since G then spreads more widely.
+bool suits_chi2(const Sparseness& all, double log_p) {
+  const double dilution = std::sqrt(std::max(all.df / 4, 1.0));
+  return all.inverse_square * std::clamp(4 - log_p, 10.0, 40.0) <= 0.5 * dilution;
+}
+
+// Such strata suit χ² at any G, and in any number.
+bool is_dense(const Sparseness& stratum) { return stratum.inverse_square <= 0.0025 * stratum.df; }
+
+// A fit to small counts is rougher than the truth, so its resamples lose df and their G is too
+// small. That bias adds up over the sparse cells and the strata. This allows any one 3×3×2 table.
+bool suits_bootstrap(const InteractionModel& model, const Sparseness& all) {
+  double lost_df = -model.df;
+  for (const FittedCube& cube : model.strata) lost_df += static_cast<double>(cube.shape.full_df());
+  return (all.sparse_df + lost_df / 4) * static_cast<double>(model.n_strata) <= 4;
+}
+
+PValue from_bootstrap(const InteractionModel& model, const Sparseness& all,
+                      const InteractionOptions& options) {
+  const double cautious = chi2_log_tail(model.statistic / kCautiousScale, model.df);
+  if (cautious < std::log(std::max(options.smallest_pvalue, kSmallestSampled)))
+    return {cautious, Route::approximation};
+
+  std::optional<PValue> found;
+  if (cautious > std::log(0.1)) {
+    const auto hits = static_cast<std::uint64_t>(options.effective_draws());
+    found = bootstrap_pvalue(model, 200 * hits, options.seed, options.workers, hits);
+  } else if (!(found = tilted_bootstrap_pvalue(model, options))) {
+    found = split_bootstrap_pvalue(model, options);
+  }
+  // 1 − (1 − p)^k offsets the bias that is left. k is fitted to the level on simulated tables.
+  const double k = 1 + 0.55 * all.sparse_df / all.df;
+  found->log_p = std::log(-std::expm1(k * std::log1p(-std::exp(found->log_p))));
+  return *found;
+}
+
+}  // namespace
 
 PValue interaction_pvalue(const InteractionModel& model, const InteractionOptions& options) {
   if (model.df == 0) return {};
-  Sparseness all;
-  std::vector<const FittedCube*> cubes;
-  for (const FittedCube& cube : model.strata) all += sparseness(cube), cubes.push_back(&cube);
+  Sparseness all, dense;
+  std::vector<const FittedCube*> sparse;
+  for (const FittedCube& cube : model.strata) {
+    checkpoint();
+    const Sparseness stratum = sparseness(cube);
+    all += stratum;
+    if (is_dense(stratum))
+      dense += stratum;
+    else
+      sparse.push_back(&cube);
+  }
   const double log_p = chi2_log_tail(model.statistic / all.scale(), model.df);
-  if (all.sparse_df < 0.05) return {log_p, Route::corrected_chi2};
-  const double cautious = chi2_log_tail(model.statistic / 1.5, model.df);
-  if (cautious < std::log(options.smallest_pvalue)) return {cautious, Route::approximation};
-  if (cubes.size() >= 4) return conditional_pvalue(model.statistic, cubes, {}, options);
-  const auto hits = static_cast<std::uint64_t>(options.effective_draws());
-  if (log_p > std::log(0.05))
-    return bootstrap_pvalue(model, 100 * hits, options.seed, options.workers, hits);
-  if (auto tilted = tilted_bootstrap_pvalue(model, options)) return *tilted;
-  return split_bootstrap_pvalue(model, options);
+  if (sparse.empty() || suits_chi2(all, log_p)) return {log_p, Route::corrected_chi2};
+  if (suits_bootstrap(model, all)) return from_bootstrap(model, all, options);
+  return conditional_pvalue(model.statistic, sparse, dense, options);
 }
 
 }  // namespace condep

@@ -170,14 +170,14 @@ class ConditionalTest {
 
   [[nodiscard]] PValue estimate(std::uint64_t seed) const {
     Random random(seed);
-    const std::vector<Distribution> sampled = walk(random);
+    const auto [sampled, steepest] = walk(random);
     std::vector<const Distribution*> parts;
     for (const auto* list : {&known_, &sampled})
       for (const Distribution& part : *list) parts.push_back(&part);
 
-    const auto [tilt, log_bound] = saddlepoint(parts);
-    // Chernoff's bound, if no table that was met sums to the observed G.
-    if (log_bound < log_smallest_) return {log_smallest_, Route::approximation};
+    const auto [tilt, log_bound] = saddlepoint(parts, steepest);
+    if (log_bound < log_smallest_)
+      return {std::min(log_bound, extrapolate(parts)), Route::approximation};
     std::vector<double> sums(n_sums_, -statistic_);
     for (const Distribution* part : parts) {
       checkpoint();
@@ -185,6 +185,7 @@ class ConditionalTest {
     }
     double total = 0;
     for (const double excess : sums) total += excess >= 0 ? std::exp(-tilt * excess) : 0;
+    // Chernoff's bound, if no tables that were met sum to the observed G.
     if (total == 0) return {log_bound, Route::approximation};
     return {log_bound + std::log(total / static_cast<double>(n_sums_)), Route::conditional, 0,
             n_sums_};
@@ -193,7 +194,9 @@ class ConditionalTest {
  private:
   // Climbs until the strata's tilted means reach the observed G, or the tail is too small to
   // matter.
-  [[nodiscard]] std::vector<Distribution> walk(Random& random) const {
+  // Returns the distributions, and the steepest tilt at which they can be trusted.
+  [[nodiscard]] std::pair<std::vector<Distribution>, double> walk(Random& random) const {
+    double trusted = 20;
     std::vector<Ladder> ladders;
     for (const FittedCube* cube : walked_) ladders.emplace_back(*cube);
     for (double tilt = 0; !ladders.empty();) {
@@ -206,19 +209,29 @@ class ConditionalTest {
         widest = std::max(widest, moments.variance);
       }
       const double gap = statistic_ - total.mean, step = 1 / std::sqrt(widest);
+      trusted = tilt + 0.3 * step;
       if (gap <= 0.3 * step * total.variance || tilt >= kSteepest) break;
       if (total.log_total - tilt * statistic_ < log_smallest_) break;
       tilt = std::min(tilt + std::min({step, 0.25, gap / total.variance}), kSteepest);
     }
     std::vector<Distribution> distributions;
     for (const Ladder& ladder : ladders) distributions.push_back(ladder.distribution());
-    return distributions;
+    return {std::move(distributions), trusted};
+  }
+
+  // A χ² with the sum's mean and at least its variance. It keeps huge values of G in order.
+  [[nodiscard]] double extrapolate(std::span<const Distribution* const> parts) const {
+    Moments total;
+    for (const Distribution* part : parts) total.add(part->tilted(0));
+    const double mean = std::max(total.mean, 1.0);
+    const double scale = std::max(total.variance / (2 * mean), kCautiousScale);
+    return chi2_log_tail(statistic_ / scale, mean / scale);
   }
 
   // The tilt at which the mean is the observed G, and the logarithm of Chernoff's bound there.
-  [[nodiscard]] std::pair<double, double> saddlepoint(
-      std::span<const Distribution* const> parts) const {
-    for (double tilt = 0, low = 0, high = 20;;) {
+  [[nodiscard]] std::pair<double, double> saddlepoint(std::span<const Distribution* const> parts,
+                                                      double high) const {
+    for (double tilt = 0, low = 0;;) {
       checkpoint();
       Moments total;
       for (const Distribution* part : parts) total.add(part->tilted(tilt));
@@ -244,6 +257,7 @@ class ConditionalTest {
 
 PValue conditional_pvalue(double statistic, std::span<const FittedCube* const> sparse,
                           const Sparseness& dense, const InteractionOptions& options) {
+  if (statistic == 0) return {0, Route::conditional};
   const ConditionalTest test(statistic, sparse, dense, options);
   const double most = std::clamp(1e6 * options.effective_draws() / test.nanoseconds(), 4.0, 64.0);
   return average_replicates([&](auto seed) { return test.estimate(seed); }, test.nanoseconds(),

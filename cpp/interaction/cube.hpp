@@ -14,6 +14,8 @@ struct Shape {
   [[nodiscard]] std::size_t at(std::size_t row, std::size_t column, std::size_t layer = 0) const {
     return (row * columns + column) * layers + layer;
   }
+  // The degrees of freedom when no fitted count is 0.
+  [[nodiscard]] std::size_t full_df() const { return (rows - 1) * (columns - 1) * (layers - 1); }
   // The parameters of the model without interaction, as a logistic regression of the layer.
   [[nodiscard]] std::size_t n_parameters() const { return (rows + columns - 1) * (layers - 1); }
 };
@@ -36,6 +38,8 @@ class CubeBuilder {
     cells_.push_back({{x1, x2, target}, count});
   }
   void add_dense(const Count* counts, Shape shape);
+
+  [[nodiscard]] bool empty() const { return cells_.empty(); }
 
   // Closes the stratum. Returns false, and no cube, if it is too small to show an interaction.
   // Throws if its model has over kMaxParameters.

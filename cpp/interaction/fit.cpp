@@ -62,8 +62,7 @@ bool InteractionFitter::scale_to_margins(Shape shape, const double* counts, doub
 std::size_t InteractionFitter::find_support(Shape shape, const double* counts) {
   const std::size_t n_cells = shape.n_cells();
   std::fill(fitted_.begin(), fitted_.end(), 1.0);
-  if (std::find(counts, counts + n_cells, 0.0) == counts + n_cells)
-    return (shape.rows - 1) * (shape.columns - 1) * (shape.layers - 1);
+  if (std::find(counts, counts + n_cells, 0.0) == counts + n_cells) return shape.full_df();
 
   scale_to_margins(shape, counts, 0, 1);  // Clears the cells of empty margins.
   std::vector<std::size_t> doubtful;

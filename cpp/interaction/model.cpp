@@ -3,6 +3,7 @@
 namespace condep {
 
 void InteractionModel::add_stratum(CubeBuilder& builder, InteractionFitter& fitter) {
+  n_strata += !builder.empty();
   Cube cube;
   if (!builder.finish(cube)) return;
   const InteractionFit fit = fitter.fit(cube);

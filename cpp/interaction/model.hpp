@@ -10,6 +10,7 @@ struct FittedCube : Cube, InteractionFit {
 // The fitted model without interaction. It holds only the strata that have degrees of freedom.
 struct InteractionModel : InteractionFit {
   std::vector<FittedCube> strata;
+  std::size_t n_strata = 0;  // All that have rows.
 
   // Fits the stratum that is open in `builder`.
   void add_stratum(CubeBuilder& builder, InteractionFitter& fitter);
