@@ -62,17 +62,21 @@ def _as_numbers(name: str, texts: list[str], options: Options) -> NDArray[np.flo
     if options.decimal:
         return _parse(texts, options.decimal)
     with_point = _parse(texts, ".")
-    has_comma = next((text for text in texts if "," in text), None)
-    if with_point is not None and has_comma is None:
+    has_comma = "," in "".join(texts)
+    # Spreadsheets separate by semicolons just where the comma is the decimal mark.
+    if not (has_comma or options.sep == ";"):
         return with_point
     with_comma = _parse(texts, ",")
     if with_comma is None:
         return with_point
-    # Spreadsheets separate by semicolons just where the comma is the decimal mark.
-    if with_point is None or options.sep == ";":
+    if with_point is None or (has_comma and options.sep == ";"):
         return with_comma
+    marked = [text for text in texts if "," in text or "." in text]
+    # Where every number has a point, both readings order them alike.
+    if not has_comma and len(marked) in (0, len(texts)):
+        return with_point
     raise ValueError(
-        f"In column {name!r}, the comma in {has_comma!r} could mark decimals or thousands. "
+        f"In column {name!r}, the mark in {marked[0]!r} could stand for decimals or thousands. "
         "Set decimal to ',' or '.'."
     )
 

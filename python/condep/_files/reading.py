@@ -144,7 +144,7 @@ def _read_one(file: Any, options: Options) -> FileTable:
     if hasattr(file, "read") and callable(file.read):
         content = file.read()
         if isinstance(content, str):
-            content, options = content.encode(), replace(options, encoding="utf-8")
+            content, options = content.encode(), replace(options, encoding="utf-8-sig")
         return read_text(content, options, "the file")
     if not isinstance(file, str | os.PathLike):
         raise TypeError(f"read needs a path or an open file, not {type(file).__name__}.")

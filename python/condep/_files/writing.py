@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 
 from condep._options import import_extra
@@ -60,15 +61,26 @@ def write_json(content: Any, file: IO[str]) -> None:
 
 
 def write_delimited(table: pd.DataFrame, file: Path | IO[str], sep: str = ",") -> None:
-    guarded = table.copy(deep=False)
-    for name in table.select_dtypes(exclude=["number", "bool"]):
-        guarded[name] = table[name].map(_as_text)
+    guarded = _with_texts(table, _guard).rename(columns=_guard)
     guarded.to_csv(file, sep=sep, index=False, lineterminator="\n")
 
 
-def _as_text(cell: Any) -> Any:
+def _with_texts(table: pd.DataFrame, finish: Callable[[str], str] = str) -> pd.DataFrame:
+    """Return the table with one type in each column of names or labels: text."""
+
+    def text_of(cell: Any) -> str:
+        return finish(", ".join(map(str, cell)) if isinstance(cell, tuple) else str(cell))
+
+    texts = table.copy(deep=False)
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        positions, distinct = pd.factorize(table[name])
+        texts[name] = np.array([*map(text_of, distinct), None], dtype=object)[positions]
+    return texts
+
+
+def _guard(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
 
 
 def _write_workbook(table: pd.DataFrame, path: Path) -> None:
@@ -87,7 +99,7 @@ def _write_workbook(table: pd.DataFrame, path: Path) -> None:
         for index, name in enumerate(table.columns):
             sheet.set_column(index, index, max(14, len(name) + 2))
         sheet.write_row(0, 0, table.columns, book.add_format({"bold": True}))
-        for index, row in enumerate(table.itertuples(index=False), 1):
+        for index, row in enumerate(_with_texts(table).itertuples(index=False), 1):
             sheet.write_row(index, 0, [None if pd.isna(cell) else cell for cell in row])
         book.close()
 
@@ -102,6 +114,6 @@ _WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
     ".csv.gz": write_delimited,
     ".tsv": lambda table, path: write_delimited(table, path, "\t"),
     ".tsv.gz": lambda table, path: write_delimited(table, path, "\t"),
-    ".parquet": lambda table, path: table.to_parquet(path, index=False),
+    ".parquet": lambda table, path: _with_texts(table).to_parquet(path, index=False),
     ".xlsx": _write_workbook,
 }
