@@ -1,22 +1,24 @@
 """Turns parsed flags into a call of the library."""
 
 import inspect
+import shlex
 from argparse import Namespace
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
 from condep._data.binning import Bins
-from condep._files import read
+from condep._files import FileTable, read
 from condep._files.cells import tidy
 from condep._files.text import decode
 
 Result = TypeVar("Result")
 
-_LISTS_OF_NAMES = ("columns", "given", "exclude", "against", "categorical", "on")
+_NAMING = ("columns", "given", "exclude", "against", "target", "counts", "hypotheses")
 
 
-def lines_of(path: str) -> list[str]:
+def _lines_of(path: str) -> list[str]:
     lines = decode(Path(path).expanduser().read_bytes(), None, repr(path))
     if found := list(filter(None, map(tidy, lines))):
         return found
@@ -24,35 +26,60 @@ def lines_of(path: str) -> list[str]:
 
 
 def _names(items: Iterable[str]) -> list[str]:
-    return [n for item in items for n in (lines_of(item[1:]) if item[:1] == "@" else [tidy(item)])]
+    return [n for item in items for n in (_lines_of(item[1:]) if item[:1] == "@" else [tidy(item)])]
 
 
-def _bins(rules: list[tuple[str, Any]]) -> Bins:
-    by_name = {tidy(name): rule for name, rule in rules}
+def _hypothesis(line: str) -> list[list[str]]:
+    try:
+        words = shlex.split(line)
+    except ValueError as error:
+        raise ValueError(f"Cannot read the hypothesis {line!r}: {error}.") from None
+    bar = [*words, "|"].index("|")
+    return [words[:bar], words[bar + 1 :]]
+
+
+def _bins(rules: list[tuple[str, Any]], spell: Callable[[str], str]) -> Bins:
+    by_name = {spell(name): rule for name, rule in rules}
     if len(by_name) < len(rules) or ("" in by_name and len(rules) > 1):
         raise ValueError("--bins takes either one K, or one COLUMN=K for each column to cut.")
     bins: Bins = by_name.get("", by_name)
     return bins
 
 
-def _options(arguments: Namespace) -> dict[str, Any]:
-    options = vars(arguments).copy()
-    for key in options.keys() & _LISTS_OF_NAMES:
-        options[key] = _names(options[key])
-    for key in options.keys() & ("target", "counts"):
-        options[key] = tidy(options[key])
-    options["columns"] = [*options["columns"], *map(_names, options.get("joint", ()))] or None
-    if "bins" in options:
-        options["bins"] = _bins(options["bins"])
-    return options
+def _speller(table: FileTable) -> Callable[[Any], Any]:
+    """Return a function that gives names the file's letter case, where only one column fits."""
+    spellings = defaultdict(list)
+    for known in map(str, table.positions):
+        spellings[known.casefold()].append(known)
+
+    def spell(item: Any) -> Any:
+        if not isinstance(item, str):
+            return [spell(part) for part in item]
+        fitting = spellings[tidy(item).casefold()]
+        return fitting[0] if len(fitting) == 1 else item
+
+    return spell
 
 
 def _taken_by(function: Callable[..., Any], options: dict[str, Any]) -> dict[str, Any]:
     return {key: options[key] for key in inspect.signature(function).parameters if key in options}
 
 
-def call(function: Callable[..., Result], arguments: Namespace) -> Result:
+def call(function: Callable[..., Result], arguments: Namespace, **more: Any) -> Result:
     """Read the file, and pass it to a function with every flag that bears an option's name."""
-    options = _options(arguments)
-    data = read(arguments.file, **_taken_by(read, options))
-    return function(data, **_taken_by(function, options))
+    options = vars(arguments) | more
+    for key in options.keys() & {"columns", "given", "exclude", "against", "categorical", "on"}:
+        options[key] = _names(options[key])
+    options["columns"] += map(_names, options.get("joint", ()))
+    if not options["columns"]:
+        del options["columns"]
+    if "hypotheses" in options:
+        options["hypotheses"] = map(_hypothesis, _lines_of(options["hypotheses"]))
+
+    table = read(arguments.file, **_taken_by(read, options))
+    spell = _speller(table)
+    for key in options.keys() & _NAMING:
+        options[key] = spell(options[key])
+    if "bins" in options:
+        options["bins"] = _bins(options["bins"], spell)
+    return function(table, **_taken_by(function, options))
