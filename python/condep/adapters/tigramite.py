@@ -1,0 +1,71 @@
+"""The test for tigramite's searches on discrete time series."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tigramite.independence_tests.independence_tests_base import CondIndTest
+
+from condep._data.dataset import Dataset, as_dataset
+from condep._data.selection import select
+from condep._options import Rng, check_choice
+from condep.adapters._search import SMALLEST_PVALUE, Search
+
+
+class CITest(CondIndTest):  # type: ignore[misc]
+    """Pass an instance as ``cond_ind_test``. Its measure is the CMI, in nats.
+
+    ``rng`` and ``smallest_pvalue`` are as for `condep.adapters.pgmpy.CITest`.
+    Other keywords, such as ``mask_type``, go to tigramite.
+
+    Examples
+    --------
+    >>> x, y = np.array([[0, 0, 0, 0, 1, 1, 1, 1], [0, 0, 0, 1, 0, 1, 1, 1]])[:, :, None]
+    >>> cmi, pvalue = CITest().run_test_raw(x, y)
+    >>> round(cmi, 4), round(pvalue, 4)
+    (0.1308, 0.4857)
+    """
+
+    measure = "condep"
+    two_sided = False
+    residual_based = False
+
+    def __init__(
+        self,
+        *,
+        rng: Rng = 0,
+        smallest_pvalue: float = SMALLEST_PVALUE,
+        significance: str = "shuffle_test",
+        **kwargs: Any,
+    ) -> None:
+        check_choice("significance", significance, ("shuffle_test", "fixed_thres"))
+        for name in kwargs.keys() & {"seed", "sig_samples", "sig_blocklength"}:
+            raise TypeError(f"This test has no {name}. It draws as it needs, seeded by rng.")
+        self._search = Search(rng, smallest_pvalue)
+        super().__init__(seed=self._search.seed, significance=significance, **kwargs)
+
+    def get_dependence_measure(
+        self, array: NDArray[Any], xyz: NDArray[Any], data_type: object = None
+    ) -> float:
+        """Return the CMI. The rows of ``array`` are variables, which ``xyz`` marks 0, 1 or 2."""
+        table = select(*_question(array, xyz)[:3]).table()
+        return table.statistic / (2 * table.n)
+
+    def get_shuffle_significance(
+        self, array: NDArray[Any], xyz: NDArray[Any], value: float, data_type: object = None
+    ) -> float:
+        """Return the p-value."""
+        return self._search.test(*_question(array, xyz))[0]
+
+
+def _question(
+    array: NDArray[Any], xyz: NDArray[Any]
+) -> tuple[Dataset, list[list[int]], list[int], bytes]:
+    # The variables come without names, so their contents order them and key the random stream.
+    contents = [row.tobytes() for row in array]
+    x, y, given = (
+        sorted(np.flatnonzero(xyz == role).tolist(), key=contents.__getitem__) for role in range(3)
+    )
+    pair = sorted((x, y), key=lambda rows: [contents[row] for row in rows])
+    hypothesis = b"".join(contents[row] for row in (*pair[0], *pair[1], *given))
+    return as_dataset(array.T), pair, given, hypothesis
