@@ -8,7 +8,7 @@ from benchmarks.workloads import WORKLOADS, simulate
 
 import condep
 
-SAMPLES = 300
+SAMPLES = 2000
 
 
 def mean_time(datasets, **options):

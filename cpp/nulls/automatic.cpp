@@ -20,6 +20,7 @@ namespace {
 constexpr double kQuickExactBudget = 1e5;
 constexpr double kTailExactBudget = 1e6;
 constexpr double kMaxStratumBudget = 1e8;
+constexpr double kMaxCarryOnBudget = 1e10;
 constexpr std::uint64_t kFewestExtremes = 20;  // With fewer, a tail sampler does better.
 constexpr std::uint64_t kMaxSequence = 10'000'000;
 
@@ -110,37 +111,63 @@ class Router {
           const double rough = extrapolated_log_tail(s.draws, statistic_);
           return is_negligible(rough) || (n >= 256 && rough < std::log(2e-4));
         });
+    if (sequence.n_extreme >= kFewestExtremes) return from_sequence(std::move(sequence));
+
+    const std::size_t n = sequence.draws.size();
+    const double rough =
+        n < 64 || sequence.n_extreme > 0 ? 0 : extrapolated_log_tail(sequence.draws, statistic_);
+    const PValue extrapolated{rough, Route::approximation, 0, n};
+    if (is_negligible(rough)) return extrapolated;
+    if (auto result = from_tabulated_tail()) return *result;
+    if (sequence.n_extreme > 0) carry_on(sequence);
+    if (sequence.n_extreme < kFewestExtremes) {
+      if (auto result =
+              annealed_tail(margins_, threshold_, log_smallest_, tail_seed(), options_.workers))
+        return *result;
+      if (rough < -std::log(static_cast<double>(n + 1))) return extrapolated;
+    }
+    return from_sequence(std::move(sequence));
+  }
+
+  // Permutes past the limit, while that promises enough extremes for less than annealing costs.
+  void carry_on(Sequence& sequence) const {
+    double budget = 0;
+    for (std::size_t s = 0; s < margins_.n_strata(); ++s) budget += annealing_cost(margins_[s]);
+    AutoOptions longer = options_;
+    longer.max_permutations = static_cast<std::uint64_t>(
+        std::min<double>(std::min(budget, kMaxCarryOnBudget) / sequence.cost, kMaxSequence));
+    const auto is_done = [&](const Sequence& s) {
+      return s.n_extreme >= kFewestExtremes ||
+             s.draws.size() * kFewestExtremes > s.n_extreme * longer.max_permutations;
+    };
+    if (!is_done(sequence))
+      sequence = permute_until_enough(margins_, threshold_, longer, is_done, std::move(sequence));
+  }
+
+  static PValue from_sequence(Sequence sequence) {
     const auto n = static_cast<double>(sequence.draws.size());
     const auto n_extreme = static_cast<double>(sequence.n_extreme);
     const double p =
         sequence.n_extreme == kEnoughExtremes ? n_extreme / n : (n_extreme + 1) / (n + 1);
-    if (sequence.n_extreme < kFewestExtremes) {
-      const double rough = n < 64 ? 0 : extrapolated_log_tail(sequence.draws, statistic_);
-      if (sequence.n_extreme == 0 && is_negligible(rough))
-        return {rough, Route::approximation, 0, sequence.draws.size()};
-      if (auto result = from_tail()) return *result;
-      if (sequence.n_extreme == 0 && rough < std::log(p))
-        return {rough, Route::approximation, 0, sequence.draws.size()};
-    }
     return {std::log(p), Route::permutation, std::sqrt((1 - p) / (n * p)), sequence.draws.size(),
             std::move(sequence.draws)};
   }
 
-  std::optional<PValue> from_tail() const {
-    const std::uint64_t seed = child_seed(options_.seed, UINT64_MAX);
+  std::uint64_t tail_seed() const { return child_seed(options_.seed, UINT64_MAX); }
+
+  std::optional<PValue> from_tabulated_tail() const {
     bool by_collisions = false;
     const auto strata = tabulate_all(margins_, [&](const Stratum& stratum) {
       auto tabulated = tabulate(stratum, std::min(annealing_cost(stratum) / 8, kMaxStratumBudget));
       if (!tabulated && (tabulated = collision_distribution(stratum))) by_collisions = true;
       return tabulated;
     });
-    if (strata.empty())
-      return annealed_tail(margins_, threshold_, log_smallest_, seed, options_.workers);
+    if (strata.empty()) return std::nullopt;
 
     // One or two strata need no convolution, whatever their size.
     const auto exact = ExactNull::of(strata, strata.size() <= 2 ? kInfinity : kTailExactBudget);
     PValue result =
-        exact ? from_exact(*exact, Route::exact) : tilted_tail(strata, threshold_, seed);
+        exact ? from_exact(*exact, Route::exact) : tilted_tail(strata, threshold_, tail_seed());
     if (by_collisions && result.route != Route::upper_bound) result.route = Route::collisions;
     if (by_collisions && result.log_p < kLogRarestCollision + 10)
       return PValue{kLogRarestCollision + 10, Route::upper_bound};

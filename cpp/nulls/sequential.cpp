@@ -13,15 +13,18 @@ constexpr std::uint64_t kTypicalDraws = 400;
 }  // namespace
 
 Sequence permute_until_enough(const Margins& margins, double threshold, const AutoOptions& options,
-                              const std::function<bool(const Sequence&)>& give_up) {
+                              const std::function<bool(const Sequence&)>& give_up,
+                              Sequence sequence) {
   const PermutationSampler plan(margins, kTypicalDraws);
   const std::size_t block_size = plan.cost() > 2e4 ? kLanes : plan.cost() > 200 ? 32 : 128;
   const double block_cost = plan.cost() * static_cast<double>(block_size);
   std::vector<ShuffleScratch> scratch(std::max(options.workers, 1u));
   std::vector<double> wave;
-  Sequence sequence;
+  sequence.cost = plan.cost();
+  for (; sequence.draws.size() % block_size != 0; sequence.draws.pop_back())
+    sequence.n_extreme -= sequence.draws.back() >= threshold;
   // Blocks are drawn ahead in waves but read in order, so the threads change nothing.
-  for (std::size_t n_blocks = 0;;) {
+  for (std::size_t n_blocks = sequence.draws.size() / block_size;;) {
     const std::size_t ahead = std::min<std::size_t>(n_blocks / 4, 4096) + options.workers;
     const unsigned workers =
         useful_workers(options.workers, block_cost * static_cast<double>(ahead));

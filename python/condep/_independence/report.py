@@ -15,8 +15,9 @@ _FEW_INFORMATIVE_SHARE = 0.5
 
 
 def _pvalue(result: "IndependenceResult") -> str:
-    prefix = {"upper-bound": "at most ", "approximation": "roughly "}.get(result.method, "")
-    return prefix + format_pvalue(result.log_pvalue)
+    if result.method == "approximation":
+        return f"roughly 1e{round(result.log_pvalue / math.log(10))}"
+    return "at most " * (result.method == "upper-bound") + format_pvalue(result.log_pvalue)
 
 
 def heading(result: "IndependenceResult") -> str:

@@ -48,7 +48,8 @@ def independence_test(
         "auto" takes the cheapest route that is accurate for this table, far tail included.
         The others are "permutation", "exact", "chi2", "weighted-chi2" and "scaled-chi2".
     n_resamples : int
-        The number of permutations. "auto" stops sooner when it can.
+        The number of permutations. "auto" stops sooner when it can, and goes on by other means
+        when they are too few to resolve the p-value.
     rng : int or numpy.random.Generator, optional
         One seed gives one result, whatever the threads and the processor.
     workers : int
