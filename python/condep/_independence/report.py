@@ -76,7 +76,8 @@ def describe(result: "IndependenceResult") -> str:
     if result.given:
         title += f" given {format_names(result.given)}"
         rows += f" in {result.n_strata:,} {'stratum' if result.n_strata == 1 else 'strata'}"
-    error = f" +/- {result.pvalue_error:.2g}" if result.pvalue_error else ""
+    has_error = result.pvalue_error and result.method != "upper-bound"
+    error = f" +/- {result.pvalue_error:.2g}" if has_error else ""
     lines = [
         ("p-value", _pvalue(result) + error),
         ("method", _method(result)),

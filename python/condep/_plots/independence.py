@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 MAX_STRATA = 6
 MAX_CELLS = 16
+MAX_VARIABLES = 20
 
 
 def _largest(scores: "pd.Series[Any]", groups: Any, most: int) -> Any:
@@ -30,6 +31,30 @@ def _number_rows(labels: pd.DataFrame) -> Any:
     return numbers
 
 
+def _lay_out(key: pd.DataFrame, n_rows: int, n_columns: int) -> "tuple[Figure, Any]":
+    """Return a grid of panels, with a table of the bars' labels to the left of each row."""
+    labels = [[literal(label, 14) for label in column] for _, column in key.items()]
+    names = [literal(name, 28) for name in key.columns]
+    widths = np.array([0.16 + 0.07 * max(map(len, column)) for column in labels])
+    centres = np.cumsum(widths) - widths / 2
+    ratios = [widths.sum(), *[max(2.5, 4.5 / n_columns)] * n_columns]
+    height = 1.2 + 0.05 * max(map(len, names)) + n_rows * (0.6 + 0.3 * max(len(key), 5))
+    figure, axes = new_figure(
+        n_rows, 1 + n_columns, size=(sum(ratios) + 1, height), sharey=True, width_ratios=ratios
+    )
+    for table in axes[:, 0]:
+        table.set_axis_off()
+        table.set(xlim=(0, widths.sum()), ylim=(len(key) - 0.4, -0.6), yticks=[])
+        for centre, column in zip(centres, labels, strict=True):
+            for row, label in enumerate(column):
+                table.text(centre, row, label, ha="center", va="center", fontsize=8)
+    for centre, name in zip(centres, names, strict=True):
+        axes[0, 0].text(centre, -0.6, name, rotation=90, ha="center", va="bottom", fontsize=9)
+    for panel in axes[:, 1:].flat[1:]:
+        panel.sharex(axes[0, 1])
+    return figure, axes[:, 1:]
+
+
 def plot_cells(cells: pd.DataFrame, n_given: int, n_tested: int, heading: str) -> "Figure":
     """Draw a panel for each stratum. ``cells`` has the given columns, the tested ones, the rest."""
     given, tested = cells.iloc[:, :n_given], cells.iloc[:, n_given : n_given + n_tested]
@@ -39,15 +64,10 @@ def plot_cells(cells: pd.DataFrame, n_given: int, n_tested: int, heading: str) -
     shown_profiles = _largest(gaps, profiles, MAX_CELLS)
 
     first_rows = np.unique(profiles, return_index=True)[1][shown_profiles]
-    ticks = [
-        " · ".join(literal(label, 14) for label in row[:20]) + " …" * (n_tested > 20)
-        for row in tested.iloc[first_rows].itertuples(index=False, name=None)
-    ]
+    key = tested.iloc[first_rows, :MAX_VARIABLES]
     n_columns = len(shown_strata) if len(shown_strata) <= 3 else math.ceil(len(shown_strata) / 2)
     n_rows = math.ceil(len(shown_strata) / n_columns)
-    width = 1.2 + 0.07 * max(map(len, ticks)) + max(2.5 * n_columns, 4.5)
-    height = 1.3 + n_rows * (0.6 + 0.3 * max(len(ticks), 5))
-    figure, axes = new_figure(n_rows, n_columns, size=(width, height), sharex=True, sharey=True)
+    figure, axes = _lay_out(key, n_rows, n_columns)
 
     for panel, stratum in zip(axes.flat, shown_strata, strict=False):
         rows = (strata == stratum) & np.isin(profiles, shown_profiles)
@@ -62,18 +82,14 @@ def plot_cells(cells: pd.DataFrame, n_given: int, n_tested: int, heading: str) -
             panel.bar_label(bars, fmt=_format_percent, fontsize=7, padding=2)
         first = given[strata == stratum].head(1)
         settings = [f"{literal(n, 20)} = {literal(c.iloc[0], 20)}" for n, c in first.items()]
-        settings = [*settings[:6], f"n = {cells['observed'][strata == stratum].sum():,}"]
-        panel.set_title(textwrap.fill(", ".join(settings), 36, break_long_words=False), fontsize=9)
+        size = f"n = {cells['observed'][strata == stratum].sum():,}"
+        lines = textwrap.wrap(", ".join(settings[:6]), 36, break_long_words=False)
+        panel.set_title("\n".join([*lines, size]), fontsize=9)
         panel.margins(x=0.12)
     for panel in axes.flat[len(shown_strata) :]:
         panel.set_visible(False)
     for panel in axes.flat[len(shown_strata) - n_columns : len(shown_strata)]:
         panel.set_xlabel("Share of the stratum (%)" if n_given else "Share of the rows (%)")
-        panel.tick_params(labelbottom=True)
-    axes[0, 0].set_yticks(range(len(ticks)), ticks, fontsize=8)
-    axes[0, 0].set_ylim(len(ticks) - 0.4, -0.6)
-    names = " · ".join(literal(name, 24) for name in tested.columns[:20])
-    figure.supylabel(textwrap.fill(names, int(12 * height), break_long_words=False), fontsize=9)
 
     omitted = [
         f"{len(shown)} of {everything.max() + 1:,} {noun}"
@@ -83,6 +99,8 @@ def plot_cells(cells: pd.DataFrame, n_given: int, n_tested: int, heading: str) -
         )
         if len(shown) <= everything.max()
     ]
+    if n_tested > MAX_VARIABLES:
+        heading += f"\nLabelled by the first {MAX_VARIABLES} of {n_tested:,} variables"
     if omitted:
         heading += f"\nThe {' and '.join(omitted)} that depart most from independence"
     figure.suptitle(heading, fontsize=10)
