@@ -11,7 +11,7 @@ from scipy.special import expit
 from scipy.stats import mannwhitneyu
 
 import condep
-from condep._independence.test import quick_pvalue
+from condep._independence.methods import Request, automatic
 from condep._independence.weighted_chi2 import WeightedChi2
 
 ROWS = 500
@@ -67,9 +67,9 @@ def log_pvalues(model, d, gamma, split, samples):
             for m in TESTS[:3]
         ]
         # A curve from this many samples cannot tell smaller p-values apart.
-        auto = quick_pvalue(data, list(range(d)), [d], seed=seed, smallest_pvalue=0.003)[0]
+        auto = automatic(results[0]._selection.table(), Request("auto", 9999, seed, 1), 0.003).log
         printed = printed_m_log_pvalue(data, d, results[0])
-        found.append([*(result.log_pvalue for result in results), printed, math.log(auto)])
+        found.append([*(result.log_pvalue for result in results), printed, auto])
     return np.array(found)
 
 

@@ -104,12 +104,15 @@ class Router {
   }
 
   PValue from_permutations() const {
+    // No tail sampler is needed where the permutations reach past the smallest p-value wanted.
+    const bool wants_tail =
+        options_.smallest_pvalue * static_cast<double>(options_.max_permutations) < 2;
     Sequence sequence =
         permute_until_enough(margins_, threshold_, options_, [&](const Sequence& s) {
           const std::size_t n = s.draws.size();
           if (s.n_extreme > 0 || n < 64 || !std::has_single_bit(n)) return false;
           const double rough = extrapolated_log_tail(s.draws, statistic_);
-          return is_negligible(rough) || (n >= 256 && rough < std::log(2e-4));
+          return is_negligible(rough) || (wants_tail && n >= 256 && rough < std::log(2e-4));
         });
     if (sequence.n_extreme >= kFewestExtremes) return from_sequence(std::move(sequence));
 
@@ -118,6 +121,7 @@ class Router {
         n < 64 || sequence.n_extreme > 0 ? 0 : extrapolated_log_tail(sequence.draws, statistic_);
     const PValue extrapolated{rough, Route::approximation, 0, n};
     if (is_negligible(rough)) return extrapolated;
+    if (!wants_tail) return from_sequence(std::move(sequence));
     if (auto result = from_tabulated_tail()) return *result;
     if (sequence.n_extreme > 0) carry_on(sequence);
     if (sequence.n_extreme < kFewestExtremes) {

@@ -3,9 +3,9 @@
 from collections.abc import Hashable
 
 from condep._data.binning import Bins
-from condep._data.dataset import Data, Dataset, Missing, as_dataset
+from condep._data.dataset import Data, Missing, as_dataset
 from condep._data.selection import Columns, select
-from condep._independence.methods import METHODS, Method, Request, automatic, find_pvalue
+from condep._independence.methods import METHODS, Method, Request, find_pvalue
 from condep._independence.result import IndependenceResult
 from condep._options import (
     MAX_RESAMPLES,
@@ -76,12 +76,3 @@ def independence_test(
     selection = select(as_dataset(data, missing, bins, counts), columns, given, exclude)
     table = selection.table(request.workers)
     return IndependenceResult(selection, table, request, find_pvalue(selection, table, request))
-
-
-def quick_pvalue(
-    dataset: Dataset, columns: Columns, given: Columns | None, *, seed: int, smallest_pvalue: float
-) -> tuple[float, float]:
-    """Return the "auto" p-value and the CMI, without refining p-values below the smallest."""
-    table = select(dataset, columns, given).table()
-    pvalue = automatic(table, Request("auto", 9999, seed, 1), smallest_pvalue)
-    return pvalue.value, table.statistic / (2 * table.n)
