@@ -1,7 +1,164 @@
-#include "bindings/bindings.hpp"
+#include <chrono>
+#include <cmath>
+
+#include "bindings/columns.hpp"
+#include "runtime/random.hpp"
+#include "scan/search.hpp"
+#include "scan/shuffle.hpp"
 
 namespace condep::bindings {
+namespace {
 
-void bind_scan(py::module_) {}
+// A family of tests, with the Python objects whose memory it views.
+struct Scan {
+  py::tuple owners;
+  std::unique_ptr<Tester> tester;
+  std::unique_ptr<Family> family;
+};
+
+std::vector<Column> as_vector(std::span<const Column> columns) {
+  return {columns.begin(), columns.end()};
+}
+
+unsigned checked(unsigned workers) { return std::clamp(workers, 1u, 1024u); }
+
+TestOptions test_options(Score score, ScanMethod method, std::uint64_t n_resamples,
+                         std::uint64_t seed) {
+  if (n_resamples == 0) throw std::invalid_argument("There must be at least one resample.");
+  return {score, method, n_resamples, seed};
+}
+
+// The columns come as tuples, which nobody can empty while the scan lives.
+Scan scan_of_sets(const py::object& space, const py::tuple& tested, const py::tuple& given,
+                  const py::object& target, const py::object& weights, const TestOptions& options,
+                  unsigned workers) {
+  auto codes = tested.cast<CodesList>();
+  if (!target.is_none()) codes.push_back(target.cast<const Codes*>());
+  const SampleArguments arguments(codes, given.cast<CodesList>(), weights.cast<const Weights*>());
+  const Sample sample = arguments.sample();
+  const auto& sets = space.cast<const SetSpace&>();
+  const auto last = target.is_none() ? std::nullopt : std::optional(sample.columns.back());
+  auto columns = as_vector(sample.tested().first(tested.size()));
+  Scan scan{py::make_tuple(space, tested, given, target, weights), make_tester(options), nullptr};
+  scan.family = without_gil([&] {
+    return std::make_unique<SetFamily>(sets, std::move(columns), as_vector(sample.given()), last,
+                                       sample.weights, *scan.tester, checked(workers));
+  });
+  return scan;
+}
+
+Scan scan_of_list(const py::tuple& columns, const Array<std::uint32_t>& members,
+                  const Array<std::uint64_t>& starts, const py::object& weights,
+                  const TestOptions& options) {
+  if (options.score != Score::independence)
+    throw std::invalid_argument("Only tests of independence can be listed.");
+  const SampleArguments arguments(columns.cast<CodesList>(), {}, weights.cast<const Weights*>());
+  const Sample sample = arguments.sample();
+  return {
+      py::make_tuple(columns, weights), make_tester(options),
+      std::make_unique<ListedFamily>(
+          as_vector(sample.columns), std::vector(members.data(), members.data() + members.size()),
+          std::vector(starts.data(), starts.data() + starts.size()), sample.weights)};
+}
+
+py::dict as_columns(const std::vector<Finding>& findings) {
+  py::dict columns;
+  const auto add = [&](const char* name, auto field) {
+    std::vector<std::remove_cvref_t<std::invoke_result_t<decltype(field), const Finding&>>> values;
+    values.reserve(findings.size());
+    for (const Finding& finding : findings) values.push_back(std::invoke(field, finding));
+    columns[name] = to_array(std::move(values));
+  };
+  add("id", &Finding::id), add("key", &Finding::key), add("tie", &Finding::tie);
+  add("n", &Finding::n), add("statistic", &Finding::statistic), add("df", &Finding::df);
+  add("log_pvalue", &Finding::log_p);
+  add("method", [](const Finding& finding) { return static_cast<std::uint8_t>(finding.route); });
+  add("weakest", &Finding::weakest), add("weakest_cmi", &Finding::weakest_cmi);
+  add("interaction_information", &Finding::information),
+      add("interaction_distance", &Finding::distance);
+  Route last{};
+  for (const Finding& finding : findings) last = std::max(last, finding.route);
+  py::list names;
+  for (int route = 0; route <= static_cast<int>(last); ++route)
+    names.append(route_name(static_cast<Route>(route)));
+  columns["method"] = py::array(names).attr("take")(columns["method"]);
+  return columns;
+}
+
+py::dict run(const Scan& scan, std::uint64_t share, std::uint64_t n_shares, std::size_t top,
+             double threshold, unsigned workers, const py::object& report) {
+  if (share >= n_shares || top == 0 || std::isnan(threshold))
+    throw std::invalid_argument("The share, top or threshold is out of range.");
+  SearchOptions options{share, n_shares, top, threshold, checked(workers), {}};
+  using Clock = std::chrono::steady_clock;
+  if (!report.is_none()) {
+    options.report = [&report, due = Clock::now()](std::uint64_t n_settled) mutable {
+      if (Clock::now() < due) return;
+      due = Clock::now() + std::chrono::milliseconds(100);
+      const py::gil_scoped_acquire gil;
+      report(n_settled);
+    };
+  }
+  return as_columns(without_gil([&] { return search(*scan.family, *scan.tester, options); }));
+}
+
+py::array members(const SetSpace& space, const Array<std::uint64_t>& ids) {
+  std::vector<std::uint32_t> columns(as_span(ids).size() * space.size());
+  std::uint32_t* next = columns.data();
+  for (const auto id : as_span(ids)) {
+    if (id >= space.n_sets()) throw std::invalid_argument("There is no set with this number.");
+    space.members(id, {next, space.size()});
+    next += space.size();
+  }
+  return to_array(std::move(columns)).reshape({ids.size(), static_cast<py::ssize_t>(space.size())});
+}
+
+std::vector<Codes> shuffle_columns(const CodesList& tested, const CodesList& given,
+                                   std::uint64_t seed, unsigned workers) {
+  const SampleArguments arguments(tested, given, nullptr);
+  const Sample sample = arguments.sample();
+  return without_gil([&] {
+    const ColumnShuffler shuffler(RowGroups(sample.n_rows(), sample.given(), nullptr));
+    std::vector<Codes> shuffled(tested.size(), Codes(std::span<const std::uint8_t>(), 0));
+    const double cost = 4 * static_cast<double>(sample.n_rows() * tested.size());
+    parallel_for(tested.size(), useful_workers(checked(workers), cost),
+                 [&](std::size_t j, unsigned) {
+                   const Column& column = sample.tested()[j];
+                   const auto codes = shuffler.shuffled(column, child_seed(seed, j));
+                   shuffled[j] = Codes(std::span(codes), column.n_levels);
+                 });
+    return shuffled;
+  });
+}
+
+}  // namespace
+
+void bind_scan(py::module_ module) {
+  module.attr("MAX_SETS") = kMaxSets;
+  module.attr("MAX_SET_SIZE") = kMaxSetSize;
+  py::enum_<Score>(module, "Score")
+      .value("independence", Score::independence)
+      .value("interaction", Score::interaction)
+      .value("information", Score::information)
+      .value("distance", Score::distance);
+  py::enum_<ScanMethod>(module, "Method")
+      .value("automatic", ScanMethod::automatic)
+      .value("chi2", ScanMethod::chi2)
+      .value("resampling", ScanMethod::resampling);
+  py::class_<TestOptions>(module, "TestOptions").def(py::init(&test_options));
+  py::class_<SetSpace>(module, "SetSpace")
+      .def(py::init(
+          [](const Array<std::uint32_t>& order, std::size_t size, std::size_t n_candidates) {
+            return SetSpace({order.data(), order.data() + order.size()}, size, n_candidates);
+          }))
+      .def("members", members);
+  py::class_<Scan>(module, "Scan")
+      .def_static("of_sets", scan_of_sets)
+      .def_static("of_list", scan_of_list)
+      .def("run", run);
+  module.def("shuffle_columns", shuffle_columns);
+  module.def("child_seed",
+             [](std::uint64_t seed, std::uint64_t part) { return child_seed(seed, part); });
+}
 
 }  // namespace condep::bindings

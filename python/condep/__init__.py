@@ -27,6 +27,10 @@ if TYPE_CHECKING:
     from condep._measures import interaction_information as interaction_information
     from condep._measures import multiinformation as multiinformation
     from condep._measures import mutual_information as mutual_information
+    from condep._scan.independence import independence_scan as independence_scan
+    from condep._scan.interaction import interaction_scan as interaction_scan
+    from condep._scan.merging import merge_scans as merge_scans
+    from condep._scan.result import ScanResult as ScanResult
 
 # Names load on first use, so that the command line can answer before NumPy and pandas are imported.
 _MODULES = {
@@ -43,10 +47,10 @@ _MODULES = {
     "interaction_distance": "_measures",
     "interaction_test": "_interaction.test",
     "InteractionResult": "_interaction.result",
-    "independence_scan": "_scan",
-    "interaction_scan": "_scan",
-    "merge_scans": "_scan",
-    "ScanResult": "_scan",
+    "independence_scan": "_scan.independence",
+    "interaction_scan": "_scan.interaction",
+    "merge_scans": "_scan.merging",
+    "ScanResult": "_scan.result",
     "mic": "_continuous",
     "MicResult": "_continuous",
     "InteractionMicResult": "_continuous",

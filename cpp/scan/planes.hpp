@@ -1,0 +1,85 @@
+#pragma once
+#include <bit>
+#include <memory>
+#include <vector>
+
+#include "scan/lanes.hpp"
+#include "tables/column.hpp"
+
+namespace condep {
+
+// The rows of a scan, sorted into groups: one for each stratum and level of the target.
+// Each group fills whole words of 32 rows. Rows that miss one of these columns are left out.
+struct RowGroups {
+  static constexpr std::uint32_t kNoRow = UINT32_MAX;
+
+  RowGroups(std::size_t n_rows, std::span<const Column> given, const Column* target);
+
+  [[nodiscard]] std::size_t n_groups() const { return sizes.size(); }
+  [[nodiscard]] std::size_t n_words() const { return first_word.back(); }
+
+  std::vector<std::uint32_t> group_of_row;  // n_groups() for a row that is left out.
+  std::vector<std::uint32_t> sizes, first_word{0};
+  std::vector<std::uint32_t> first_group;  // Of each stratum, and then n_groups().
+};
+
+// One side of a table of counts. Its slots are the levels, and then one for missing values.
+struct Axis {
+  std::uint32_t n_levels = 1;
+  bool has_missing = false;
+
+  [[nodiscard]] std::size_t n_slots() const { return n_levels + std::size_t{has_missing}; }
+  bool operator==(const Axis&) const = default;
+};
+
+// Columns as bits: a plane marks the rows in one slot. Slot 0 needs none, being all other rows.
+// Each plane is held twice: alone for use in a prefix, and interleaved with its block of partners.
+class BitPlanes {
+ public:
+  // Columns with more levels count faster row by row.
+  static constexpr std::uint32_t kMaxLevels = 32;
+
+  BitPlanes(std::span<const Column> columns, RowGroups groups, unsigned workers);
+
+  // Whether tiny groups leave the words full enough to be worth their memory.
+  [[nodiscard]] static bool suit(std::span<const Column> columns, const RowGroups& groups);
+
+  [[nodiscard]] const RowGroups& groups() const { return groups_; }
+  [[nodiscard]] bool is_packed(std::size_t column) const { return packed_[column]; }
+  [[nodiscard]] Axis axis(std::size_t column) const { return axes_[column]; }
+  [[nodiscard]] Axis block_axis(std::size_t block) const { return block_axes_[block]; }
+  [[nodiscard]] std::size_t n_planes() const { return first_plane_.back(); }
+  [[nodiscard]] std::size_t plane_of(std::size_t column, std::size_t slot) const {
+    return first_plane_[column] + slot - 1;
+  }
+  // A plane's words, followed by its count in each group.
+  [[nodiscard]] const std::uint32_t* plane(std::size_t index) const {
+    return planes_.get() + index * stride_;
+  }
+  [[nodiscard]] const LaneWords* block_plane(std::size_t block, std::size_t slot) const {
+    return block_planes_.get() + (first_block_plane_[block] + slot - 1) * stride_;
+  }
+
+ private:
+  void pack(const Column& column, std::size_t index, std::span<const std::uint32_t> rows,
+            std::vector<std::uint8_t>& sorted);
+  void interleave(std::size_t block);
+
+  RowGroups groups_;
+  std::size_t stride_;
+  std::vector<bool> packed_;
+  std::vector<Axis> axes_, block_axes_;
+  std::vector<std::size_t> first_plane_{0}, first_block_plane_{0};
+  std::unique_ptr<std::uint32_t[]> planes_;
+  std::unique_ptr<LaneWords[]> block_planes_;
+};
+
+CONDEP_INLINE std::uint32_t count_in_group(const std::uint32_t* plane, const RowGroups& groups,
+                                           std::size_t group) {
+  std::uint32_t count = 0;
+  for (std::size_t word = groups.first_word[group]; word < groups.first_word[group + 1]; ++word)
+    count += static_cast<std::uint32_t>(std::popcount(plane[word]));
+  return count;
+}
+
+}  // namespace condep

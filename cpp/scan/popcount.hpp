@@ -1,0 +1,16 @@
+#pragma once
+#include <span>
+
+#include "scan/lanes.hpp"
+
+namespace condep {
+
+// For each group of words and each lane, counts the bits that `plane` shares with `partners`.
+// Group g is the words from starts[g] up to starts[g + 1].
+using CountShared = void (*)(const std::uint32_t* plane, const LaneWords* partners,
+                             std::span<const std::uint32_t> starts, LaneWords* counts);
+
+// The version for the active instruction set.
+[[nodiscard]] CountShared count_shared_kernel();
+
+}  // namespace condep

@@ -1,0 +1,53 @@
+#pragma once
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace condep {
+
+inline constexpr std::size_t kMaxSetSize = 64;
+inline constexpr std::uint64_t kMaxSets = 100'000'000'000'000;
+
+// Every set of `size` columns that holds a candidate, numbered without being listed.
+//
+// Columns stand in places, the candidates last. A set is its last place, the partner, and a prefix
+// of earlier places. Prefixes are in colexicographic order, so that those which a partner can take
+// are always the first ones.
+class SetSpace {
+ public:
+  // The sets of these partners with these prefixes: a unit of work for threads and shards.
+  struct Tile {
+    std::size_t first_partner, last_partner;
+    std::uint64_t first_prefix, last_prefix;
+  };
+
+  // `order` gives the column in each place. Throws if there are over kMaxSets.
+  SetSpace(std::vector<std::uint32_t> order, std::size_t size, std::size_t n_candidates);
+
+  [[nodiscard]] std::span<const std::uint32_t> order() const { return order_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::uint64_t n_sets() const { return first_id_.back(); }
+  [[nodiscard]] std::uint64_t id(std::size_t partner, std::uint64_t prefix) const {
+    return first_id_[partner] + prefix;
+  }
+
+  // Writes the columns of a set, in ascending order.
+  void members(std::uint64_t id, std::span<std::uint32_t> columns) const;
+  // Writes the places of a prefix, in ascending order.
+  void find_prefix(std::uint64_t prefix, std::span<std::uint32_t> places) const;
+  static void next_prefix(std::span<std::uint32_t> places);
+
+  [[nodiscard]] std::uint64_t n_tiles() const { return first_tile_.back(); }
+  [[nodiscard]] Tile tile(std::uint64_t index) const;
+
+ private:
+  [[nodiscard]] Tile panel(std::size_t index) const;
+
+  std::vector<std::uint32_t> order_;
+  std::size_t size_, first_candidate_, panel_width_;
+  std::uint64_t tile_height_;
+  std::vector<std::vector<std::uint64_t>> choose_;  // [k][n], capped just above kMaxSets.
+  std::vector<std::uint64_t> first_id_, first_tile_{0};
+};
+
+}  // namespace condep

@@ -1,0 +1,182 @@
+#include "scan/tester.hpp"
+
+#include <algorithm>
+
+#include "interaction/automatic.hpp"
+#include "interaction/bootstrap.hpp"
+#include "interaction/occupied.hpp"
+#include "nulls/asymptotic.hpp"
+#include "nulls/permutation.hpp"
+#include "nulls/sequential.hpp"
+#include "numerics/special.hpp"
+#include "runtime/random.hpp"
+#include "tables/table.hpp"
+
+namespace condep {
+namespace {
+
+// log 4: a one-sided tail halves χ², and the rest covers the error of an automatic p-value.
+constexpr double kSlack = 1.39;
+constexpr double kLogNever = -21;  // Chances below about 1e-9 are ignored.
+
+void record(const PValue& pvalue, Finding& finding) {
+  finding.log_p = pvalue.log_p;
+  finding.route = pvalue.route;
+}
+
+PValue chi2_pvalue(double statistic, double df) {
+  return {chi2_log_tail(statistic, std::min(df, 1e300)), Route::chi2};
+}
+
+class IndependenceTester : public Tester {
+ public:
+  using Tester::Tester;
+
+  void rank(const Sample& sample, double threshold, Finding& finding) const override {
+    const Table table = count_table(sample);
+    finding.n = table.n, finding.statistic = table.statistic, finding.df = table.df;
+    finding.tie = -table.statistic;
+    if (options_.method == ScanMethod::automatic && is_surely_weaker(table, threshold)) {
+      finding.key = kInfinity;
+      return;
+    }
+    record(pvalue(table), finding);
+    finding.key = finding.log_p;
+  }
+
+  // Theorem 1(ii): what a member adds to the multiinformation is its dependence on the rest.
+  void complete(const Sample& sample, Finding& finding) const override {
+    const auto tested = sample.tested();
+    if (tested.size() < 3 || finding.n == 0) return;
+    double least = kInfinity;
+    for (std::uint32_t j = 0; j < tested.size(); ++j) {
+      const double added = std::max(finding.statistic - statistic_without(sample, j), 0.0);
+      if (added < least - 1e-10 * (1 + finding.statistic)) least = added, finding.weakest = j;
+    }
+    finding.weakest_cmi = least / (2 * static_cast<double>(finding.n));
+  }
+
+ private:
+  PValue pvalue(const Table& table) const {
+    if (options_.method == ScanMethod::chi2) return chi2_pvalue(table.statistic, table.df);
+    const std::uint64_t n = options_.n_resamples;
+    if (options_.method == ScanMethod::automatic)
+      return automatic_pvalue(table.margins, table.statistic, {options_.seed, n});
+    const auto n_extreme =
+        permute(table.margins, table.statistic, n, 0, options_.seed, 1).n_extreme;
+    return {std::log(static_cast<double>(n_extreme + 1) / static_cast<double>(n + 1)),
+            Route::permutation};
+  }
+
+  // On a sparse table, a few permutations that reach G rule out a small p-value far sooner than
+  // the p-value itself could be found.
+  bool is_surely_weaker(const Table& table, double threshold) const {
+    const double log_share = threshold + kSlack;
+    if (log_share > std::log(0.05) || table.df == 0 ||
+        williams_chi2(table.margins, table.statistic).error < 0.1)
+      return false;
+    // Chernoff's bound on the chance of so many extremes, if the p-value were that small.
+    const auto log_chance = [&](double n, double k) {
+      const double excess = std::log(k / n) - log_share;
+      return k > 0 && excess > 0 ? k * (1 - excess) - n * std::exp(log_share) : 0;
+    };
+    const auto rules_out = [&](const Sequence& s) {
+      return log_chance(static_cast<double>(s.draws.size()), static_cast<double>(s.n_extreme)) <
+             kLogNever;
+    };
+    return rules_out(permute_until_enough(
+        table.margins, table.statistic - table.margins.tie_tolerance(),
+        {child_seed(options_.seed, UINT64_MAX - 1), 4096}, [&](const Sequence& s) {
+          return rules_out(s) || (s.n_extreme == 0 && s.draws.size() >= 128 &&
+                                  std::has_single_bit(s.draws.size()) &&
+                                  extrapolated_log_tail(s.draws, table.statistic) < std::log(2e-4));
+        }));
+  }
+
+  // G of the other tested columns, on the rows where this one too is present.
+  static double statistic_without(const Sample& sample, std::size_t member) {
+    std::vector<Column> columns(sample.columns.begin(), sample.columns.end());
+    Column& left_out = columns[sample.n_given + member];
+    std::vector<std::uint8_t> is_missing;
+    if (left_out.has_missing) {
+      is_missing.resize(left_out.n_rows);
+      for (std::size_t row = 0; row < is_missing.size(); ++row)
+        is_missing[row] = left_out[row] == left_out.n_levels;
+      left_out = {is_missing.data(), is_missing.size(), 1, true};
+    } else {
+      columns.erase(columns.begin() + static_cast<std::ptrdiff_t>(sample.n_given + member));
+    }
+    return count_table({columns, sample.n_given, sample.weights}).statistic;
+  }
+};
+
+class InteractionTester : public Tester {
+ public:
+  using Tester::Tester;
+
+  void rank(const Sample& sample, double threshold, Finding& finding) const override {
+    const OccupiedTable table(sample);
+    if (!ranks_by_pvalue()) {
+      measure(table, finding);
+      const double total = finding.information * static_cast<double>(finding.n);
+      finding.key = options_.score == Score::distance ? finding.distance : -total;
+      finding.tie = -total;
+      return;
+    }
+    const InteractionModel model = table.fit();
+    finding.tie = -model.statistic;
+    finding.key = -kInfinity;
+    if (options_.method == ScanMethod::automatic) {
+      // Two cheaper looks first. Both are part of the key, whatever the threshold.
+      if ((finding.key = least_key(model.statistic, 1)) > threshold) return;
+      const PValue rough = interaction_pvalue(
+          model, {.seed = child_seed(options_.seed, UINT64_MAX), .relative_error = 0.25});
+      if (rough.relative_error > 0)
+        finding.key = std::max(finding.key, rough.log_p - kSlack / 2 - 4 * rough.relative_error);
+      if (finding.key > threshold) return;
+    }
+    test(model, finding);
+    finding.key = std::max(finding.key, finding.log_p);
+  }
+
+  void complete(const Sample& sample, Finding& finding) const override {
+    const OccupiedTable table(sample);
+    if (ranks_by_pvalue())
+      measure(table, finding);
+    else
+      test(table.fit(), finding);
+  }
+
+ private:
+  static void measure(const OccupiedTable& table, Finding& finding) {
+    const auto measures =
+        interaction_measures(table.n(), table.pair_entropies(false), table.pair_entropies(true));
+    finding.n = table.n(), finding.information = measures.information,
+    finding.distance = measures.distance;
+  }
+
+  void test(const InteractionModel& model, Finding& finding) const {
+    finding.statistic = model.statistic, finding.df = model.df;
+    if (model.df == 0) return;
+    if (options_.method == ScanMethod::chi2)
+      record(chi2_pvalue(model.statistic, model.df), finding);
+    else if (options_.method == ScanMethod::automatic)
+      record(interaction_pvalue(model, {.seed = options_.seed}), finding);
+    else
+      record(bootstrap_pvalue(model, options_.n_resamples, options_.seed, 1), finding);
+  }
+};
+
+}  // namespace
+
+double Tester::least_key(double score, double df) const {
+  if (!ranks_by_pvalue() || score == kInfinity) return -score;
+  return chi2_log_tail(score, df) - (options_.method == ScanMethod::automatic ? kSlack : 0);
+}
+
+std::unique_ptr<Tester> make_tester(const TestOptions& options) {
+  if (options.score == Score::independence) return std::make_unique<IndependenceTester>(options);
+  return std::make_unique<InteractionTester>(options);
+}
+
+}  // namespace condep

@@ -1,0 +1,1 @@
+"""Many tests in one call, and the machinery that all scans share."""

@@ -1,0 +1,114 @@
+"""The scans that count contingency tables in the compiled kernel."""
+
+import threading
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from numpy.typing import NDArray
+
+from condep._core import scan
+from condep._core.tables import Codes, Weights, join_columns
+from condep._data.dataset import Dataset
+from condep._data.encoding import Variable
+from condep._data.selection import Selection, binning_notes, variable_of
+from condep._scan.hypotheses import Listed
+from condep._scan.job import Job, Report, Rows
+from condep._scan.options import Share
+from condep._scan.sets import Sets
+
+DEFAULT_RESAMPLES = 9999
+_METHODS = {
+    "auto": scan.Method.automatic,
+    "permutation": scan.Method.resampling,
+    "bootstrap": scan.Method.resampling,
+}
+
+
+class _Once:
+    """Holds a kernel that threads share. A copy or a pickle of it is empty."""
+
+    def __init__(self) -> None:
+        self.lock, self.kernel = threading.Lock(), list[scan.Scan]()
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Once, ()
+
+
+@dataclass
+class CountingJob(Job):
+    tests: Sets | Listed
+    columns: tuple[Codes, ...]
+    given: tuple[Codes, ...]
+    target: Codes | None
+    weights: Weights | None
+    score: scan.Score
+    method: str
+    n_resamples: int
+    seed: int
+    _once: _Once = field(default_factory=_Once, init=False)
+
+    TEST_COLUMNS: ClassVar = ("n", "statistic", "df", "log_pvalue", "method")
+
+    def __post_init__(self) -> None:
+        self.n_tests = self.tests.n_tests
+
+    def _build(self, workers: int) -> scan.Scan:
+        method = _METHODS.get(self.method, scan.Method.chi2)
+        options = scan.TestOptions(self.score, method, self.n_resamples, self.seed)
+        if isinstance(self.tests, Listed):
+            return scan.Scan.of_list(
+                self.columns, self.tests.flat, self.tests.starts, self.weights, options
+            )
+        space = self.tests.space()
+        return scan.Scan.of_sets(
+            space, self.columns, self.given, self.target, self.weights, options, workers
+        )
+
+    def search(
+        self, share: Share, top: int, threshold: float, workers: int, report: Report | None
+    ) -> tuple[Rows, Rows]:
+        """Return what identifies and orders the top rows, and all that the kernel found."""
+        with self._once.lock:
+            if not self._once.kernel:
+                self._once.kernel.append(self._build(workers))
+        found = self._once.kernel[0].run(*share, top, threshold, workers, report)
+        rows = {name: found[name] for name in ("id", "key", "tie")}
+        return rows | {"members": self.tests.members(found["id"])}, found
+
+    def arrays(self) -> Iterator[NDArray[Any]]:
+        yield from self.tests.arrays()
+        for column in (*self.columns, *self.given, self.target, self.weights):
+            if column is not None:
+                yield column.array
+
+
+def encode(dataset: Dataset, names: list[Hashable], given: list[Hashable]) -> Selection:
+    conditions = [dataset._variable(name, given=True) for name in given]
+    tested = [variable_of(dataset, name) for name in names]
+    return Selection(tested, conditions, dataset._weights, dataset._n_total, dataset._source.notes)
+
+
+def prepare(
+    sets: Sets, selection: Selection, target: Variable | None = None
+) -> tuple[tuple[Codes, ...], tuple[Codes, ...]]:
+    """Return the codes of the tested columns and of the strata, and order the sets by them."""
+    shared = selection.given + ([target] if target else [])
+    if shared or not selection.n_total:
+        selection._replace(
+            tested=shared or selection.tested[:1], given=[]
+        ).table()  # Refuses no rows.
+    columns = tuple(variable.codes for variable in selection.tested)
+    sets.put_alike_together([2 * codes.n_levels + codes.has_missing for codes in columns])
+    given = [variable.codes for variable in selection.given]
+    return columns, tuple(given if len(given) < 2 else join_columns(given)[:1])
+
+
+def data_notes(selection: Selection) -> list[str]:
+    notes, columns = list(selection.source_notes), selection.plain_columns()
+    if n_incomplete := len({v.name for v in columns if v.codes.has_missing}):
+        notes.append(
+            f"Values are missing in {n_incomplete:,} of the columns. Each test uses the rows that "
+            f"are complete in its own: n of {selection.n_total:,}."
+        )
+    return notes + binning_notes(columns, selection.given)

@@ -1,0 +1,114 @@
+"""All that a scan or a shard found, and the file that holds it."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from condep._reports import plain
+from condep._scan.job import Found
+from condep._scan.options import Share
+
+FORMAT, VERSION = "condep scan part", 1
+
+
+@dataclass(frozen=True)
+class Description:
+    """What a result needs to know of its scan."""
+
+    title: str
+    names: Sequence[Hashable]
+    settings: Mapping[str, Any]
+    """The options that change the rows."""
+    ranked_by: str
+    """"pvalue", "information", "distance" or the name of a column of the table."""
+    notes: Sequence[str] = ()
+    skipped: str = "tests"
+    n_resamples: int = 0
+    """The resamples behind each p-value, where their number is fixed."""
+    loci: Mapping[str, Sequence[Any]] | None = None
+    """The chromosome and the position of each name."""
+
+
+@dataclass(frozen=True)
+class Part:
+    description: Description
+    found: Found
+    best_keys: NDArray[np.float64]
+    """The key of the best test in each scan of shuffled columns."""
+    n_rescans: int
+    """Of the whole scan. A shard runs only its share of them."""
+    n_sets: int
+    correction: str | None
+    top: int
+    seed: int
+    shard: Share | None
+    fingerprint: str
+    """Of the data, the columns and the candidates. Only shards have one."""
+
+
+_SCALARS = ("n_rescans", "n_sets", "correction", "top", "seed", "fingerprint")
+
+
+def to_json(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: to_json(item) for key, item in value.items()}
+    return plain(value)
+
+
+def _as_name(value: Any) -> Hashable:
+    return tuple(map(_as_name, value)) if isinstance(value, list) else value
+
+
+def save_part(part: Part, path: Path) -> None:
+    from condep._files.writing import check_writable, replacing
+
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "description": {f.name: getattr(part.description, f.name) for f in fields(Description)},
+        "shard": part.shard,
+        "n_skipped": part.found.n_skipped,
+        "columns": list(part.found.rows),
+    } | {name: getattr(part, name) for name in _SCALARS}
+    arrays: dict[str, Any] = {f"rows.{name}": column for name, column in part.found.rows.items()}
+    text = np.frombuffer(json.dumps(to_json(header)).encode(), np.uint8)
+    check_writable(path)
+    with replacing(path) as draft, draft.open("wb") as file:
+        np.savez_compressed(file, header=text, best_keys=part.best_keys, **arrays)
+
+
+def load_part(path: Path) -> Part:
+    with path.open("rb") as file:
+        try:
+            arrays = np.lib.npyio.NpzFile(file, allow_pickle=False)
+            header = json.loads(arrays["header"].tobytes())
+            if (header["format"], header["version"]) == (FORMAT, VERSION):
+                return _decode(header, arrays)
+        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
+            raise ValueError(
+                f"The file {str(path)!r} is not a part of a scan, or it is damaged. "
+                "Run its shard again."
+            ) from None
+    raise ValueError(
+        f"The part {str(path)!r} has format version {header['version']!r}, and this condep reads "
+        f"version {VERSION}. Merge it with the release that wrote it."
+    )
+
+
+def _decode(header: dict[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Part:
+    described = header["description"]
+    rows = {name: arrays[f"rows.{name}"] for name in header["columns"]}
+    return Part(
+        Description(**described | {"names": list(map(_as_name, described["names"]))}),
+        Found(rows, header["n_skipped"]),
+        arrays["best_keys"],
+        shard=Share(*header["shard"]),
+        **{name: header[name] for name in _SCALARS},
+    )

@@ -1,0 +1,146 @@
+"""What a scan returns."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from condep._options import check_choice
+from condep._reports import Report, format_names, format_pvalue, format_report, printable
+from condep._scan.part import Part, save_part, to_json
+from condep._scan.table import build_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_LEVEL = 0.05
+_ROWS_SHOWN = 10
+_CORRECTIONS = {
+    "holm": "Holm",
+    "bonferroni": "Bonferroni",
+    "bh": "Benjamini–Hochberg",
+    "by": "Benjamini–Yekutieli",
+    "permutation": "permutation",
+    None: "none",
+}
+
+
+class ScanResult(Report):
+    """The strongest findings of a scan. It prints as a short report."""
+
+    __slots__ = ("_part", "_table")
+
+    def __init__(self, part: Part) -> None:
+        self._part, self._table = part, build_table(part)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """One row for each test that was kept, with the strongest evidence first."""
+        return self._table
+
+    @property
+    def n_tests(self) -> int:
+        """The number of tests in the whole scan, all of which the correction counts."""
+        return self._part.n_sets - self._part.found.n_skipped
+
+    @property
+    def seed(self) -> int:
+        """Passing it as ``rng`` repeats the scan, or any of its rows as a single test."""
+        return self._part.seed
+
+    @property
+    def shard(self) -> tuple[int, int] | None:
+        """``(i, n)`` for part i of n, or None for a whole scan."""
+        shard = self._part.shard
+        return None if shard is None else (shard.first, shard.of)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of the table should know."""
+        part, notes = self._part, list(self._part.description.notes)
+        if part.found.n_skipped:
+            notes.append(f"Skipped {part.found.n_skipped:,} {part.description.skipped}.")
+        if shard := part.shard:
+            notes.append(
+                f"This is part {shard.first} of {shard.of}, counted from 0. "
+                "Merge all parts for the whole table."
+            )
+        n_resamples = part.description.n_resamples
+        n_compared = 1 if part.correction in (None, "permutation") else self.n_tests
+        if n_resamples and n_compared / (n_resamples + 1) > _LEVEL:
+            notes.append(
+                f"With {n_resamples:,} resamples no p-value is below {1 / (n_resamples + 1):.2g}, "
+                f"which is too few for a lone finding to survive the correction at {_LEVEL}. "
+                f"That takes {round(n_compared / _LEVEL) - 1:,}."
+            )
+        return tuple(notes)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the result of a shard to a file that `merge_scans` reads."""
+        if self._part.shard is None:
+            raise ValueError(
+                "Only the result of a shard is saved as a part. For a whole scan, write its table."
+            )
+        save_part(self._part, Path(path))
+
+    def plot(
+        self, kind: Literal["top", "heatmap", "qq"] = "top", *, rows: int | None = None
+    ) -> "Figure":
+        """Draw the top findings as bars, the pairs as a heat map, or the p-values as a Q-Q plot.
+
+        ``rows`` is how many rows of the table to draw: by default 20 bars, and otherwise all.
+        """
+        from condep._plots.scan import plot_scan
+
+        check_choice("kind", kind, ("top", "heatmap", "qq"))
+        return plot_scan(self._part, kind, rows)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the options and the table as plain values, for JSON."""
+        cells = self._table.astype(object).where(self._table.notna(), None)
+        return {
+            "scan": self._part.description.title,
+            **to_json(self._part.description.settings),
+            "n_tests": self.n_tests,
+            "correction": self._part.correction,
+            "seed": self.seed,
+            "shard": to_json(self.shard),
+            "notes": list(self.notes),
+            "table": [to_json(row) for row in cells.to_dict("records")],
+        }
+
+    def __str__(self) -> str:
+        part, table = self._part, self._table
+        facts = [("Tests", f"{self.n_tests:,}, of which the table holds {len(table):,}")]
+        for role in ("target", "given"):
+            if names := part.description.settings.get(role):
+                listed = names if isinstance(names, list | tuple) else [names]
+                facts.append((role.capitalize(), format_names(listed)))
+        facts.append(("Ranked by", part.description.ranked_by))
+        if "pvalue_adjusted" in table:
+            n_below = int(np.sum(table["pvalue_adjusted"] <= _LEVEL))
+            text = f"{_CORRECTIONS[part.correction]}; {n_below:,} of these rows pass at {_LEVEL}"
+            facts.append(("Correction", text))
+        report = format_report(part.description.title, facts, self.notes)
+        return f"{report}\n\n{_first_rows(table)}" if len(table) else report
+
+
+def _first_rows(table: pd.DataFrame) -> str:
+    def text(cell: Any) -> str:
+        if isinstance(cell, tuple):
+            return format_names(cell)
+        if pd.isna(cell):
+            return ""
+        return f"{cell:.4g}" if isinstance(cell, float) else printable(cell)
+
+    head = table.head(_ROWS_SHOWN)
+    hidden = head.filter(regex=r"^(log_pvalue|weakest_cmi|hypothesis|chromosome\d+|position\d+)$")
+    shown = head.drop(columns=hidden.columns).astype(object).map(text)
+    if "log_pvalue" in head:
+        shown["pvalue"] = head["log_pvalue"].map(format_pvalue)
+    short = {"pvalue_adjusted": "adjusted"}
+    return shown.rename(columns=lambda c: short.get(c, c.removeprefix("interaction_"))).to_string(
+        index=False
+    )

@@ -1,0 +1,68 @@
+"""Turns the rows of a scan into the table that users see."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from condep._scan.corrections import adjust, adjust_by_rescans, from_logs
+from condep._scan.part import Part
+
+
+def _objects(values: Sequence[Any]) -> NDArray[Any]:
+    """Return an array in which the position −1 gives None."""
+    return np.fromiter((*values, None), dtype=object, count=len(values) + 1)
+
+
+def _name_column(names: NDArray[Any], positions: NDArray[Any], are_integers: bool) -> Any:
+    chosen = names[positions]
+    if not are_integers:
+        return chosen
+    return chosen.astype(np.int64) if np.all(positions >= 0) else pd.array(chosen, dtype="Int64")
+
+
+def _given_column(names: NDArray[Any], positions: NDArray[Any]) -> NDArray[Any]:
+    counts = (positions >= 0).sum(axis=1).tolist()
+    rows = zip(names[positions].tolist(), counts, strict=True)
+    return _objects([tuple(row[:count]) for row, count in rows])[:-1]
+
+
+def pvalue_columns(part: Part) -> dict[Hashable, Any]:
+    logs = part.found.rows["log_pvalue"]
+    pvalues = from_logs(logs)
+    if part.correction == "permutation":
+        adjusted = np.maximum(adjust_by_rescans(part.found.rows["key"], part.best_keys), pvalues)
+    else:
+        adjusted = adjust(logs, part.n_sets - part.found.n_skipped, part.correction)
+    return {"pvalue": pvalues, "log_pvalue": logs, "pvalue_adjusted": adjusted}
+
+
+def build_table(part: Part) -> pd.DataFrame:
+    rows, description = part.found.rows, part.description
+    if not rows:
+        return pd.DataFrame(columns=["x1", "x2"])
+    names = _objects(description.names)
+    are_integers = all(type(name) is int and abs(name) < 2**63 for name in description.names)
+    members = list(enumerate(rows["members"].T, 1))
+    table: dict[Hashable, Any] = {
+        f"x{j}": _name_column(names, positions, are_integers) for j, positions in members
+    }
+    for name, column in rows.items():
+        if name == "log_pvalue":
+            table |= pvalue_columns(part)
+        elif name == "weakest":
+            table[name] = _name_column(names, column, are_integers)
+        elif name == "given":
+            table[name] = _given_column(names, column)
+        elif name == "df" and np.all(column < 2.0**53):
+            table[name] = column.astype(np.int64)
+        elif name not in ("id", "key", "tie", "members"):
+            table[name] = column.copy()  # Changes to the table must not reach a saved part.
+    if loci := description.loci:
+        chromosomes, places = _objects(loci["chromosome"]), _objects(loci["position"])
+        for j, positions in members:
+            table[f"chromosome{j}"] = chromosomes[positions]
+            table[f"position{j}"] = pd.array(places[positions], dtype="Int64")
+    return pd.DataFrame(table, copy=False)
