@@ -29,13 +29,18 @@ class PerWorker {
   Make make_;
 };
 
+// How many items of `work` nanoseconds make a task that repays handing it out.
+[[nodiscard]] inline std::size_t items_per_task(double work) {
+  return static_cast<std::size_t>(std::max(1.0, 100e3 / work));
+}
+
 // Returns the statistic of each permutation. `make_sampler()` gives a thread its own function
 // from a seed to one such statistic, which takes about `work` nanoseconds.
 template <class MakeSampler>
 std::vector<double> draw_permutations(const RunOptions& options, double work,
                                       const MakeSampler& make_sampler) {
   std::vector<double> draws(options.n_resamples);
-  const auto batch = static_cast<std::size_t>(std::max(1.0, 50e3 / work));
+  const auto batch = items_per_task(work);
   const unsigned workers =
       useful_workers(options.workers, work * static_cast<double>(draws.size()));
   PerWorker samplers(workers, make_sampler);

@@ -10,6 +10,8 @@ namespace condep::continuous {
 
 // A column, sorted once for all its pairs.
 struct RankedColumn {
+  RankedColumn() = default;
+
   // One rank for each row, below the number of rows. Ties share one, and missing is negative.
   explicit RankedColumn(std::span<const std::int32_t> row_ranks);
 
