@@ -58,6 +58,22 @@ def test_keeps_its_level_given_two_columns():
     assert count_rejections(pvalue, 100) <= 10
 
 
+@pytest.mark.parametrize(("regression", "width"), [("linear", 25), ("spline", 3)])
+def test_keeps_its_level_when_the_fit_has_many_parameters_per_row(regression, width):
+    def pvalue(rng):
+        y, noise = rng.normal(size=(50, width)), rng.normal(size=(2, 50))
+        return pvalue_of((*noise + y[:, 0] * y[:, 1] * (width == 3), y), rng, regression=regression)
+
+    assert 5 <= count_rejections(pvalue, 300) <= 24
+
+
+@pytest.mark.parametrize("n", [100, 3000])
+def test_threads_change_nothing(n):
+    columns = curved(np.random.default_rng(0), n)
+    one, many = (residual_distance_correlation(*columns, rng=0, workers=w) for w in (1, 64))
+    np.testing.assert_array_equal(one.null_distribution, many.null_distribution)
+
+
 def test_a_linear_fit_leaves_the_curve_in_the_statistic():
     columns = curved(np.random.default_rng(0), 1000)
     assert residual_distance_correlation(*columns, regression="linear").statistic > 0.25

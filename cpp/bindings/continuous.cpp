@@ -6,6 +6,7 @@
 #include "distance/neighbours.hpp"
 #include "mic/interaction.hpp"
 #include "mic/mic.hpp"
+#include "mic/scan.hpp"
 
 namespace condep::bindings {
 namespace {
@@ -13,6 +14,7 @@ namespace {
 using namespace continuous;
 
 constexpr std::size_t kMostRows = 2'000'000'000;
+constexpr std::size_t kMostResamples = 10'000'000;  // Every draw may be kept.
 
 void require(bool holds, const char* message) {
   if (!holds) throw std::invalid_argument(message);
@@ -27,6 +29,7 @@ bool all_below(std::span<const T> values, std::size_t limit) {
 // `report` must outlive the options.
 RunOptions run_options(std::size_t n_resamples, std::uint64_t seed, unsigned workers,
                        py::handle report) {
+  require(n_resamples <= kMostResamples, "There are too many resamples.");
   return {n_resamples, seed, workers, [report](double share) {
             const py::gil_scoped_acquire gil;
             report(share);
@@ -58,12 +61,44 @@ py::tuple mic_of(const Array<std::int32_t>& x, const Array<std::int32_t>& y, dou
                         to_array(std::move(found.draws)));
 }
 
+MicScan make_scan(const Array<std::int32_t>& ranks, double alpha, double c, bool equicharacteristic,
+                  std::uint32_t min_rows, unsigned workers) {
+  require(ranks.ndim() == 2 && ranks.size() > 0, "The ranks are columns by rows.");
+  const auto n_rows = static_cast<std::size_t>(ranks.shape(1));
+  require(n_rows <= kMostRows, "The columns have too many rows.");
+  return without_gil([&] {
+    return MicScan(as_span(ranks), n_rows, {alpha, c, equicharacteristic}, min_rows, workers);
+  });
+}
+
+std::span<const std::uint32_t> as_pairs(const MicScan& scan, const Array<std::uint32_t>& pairs) {
+  require(pairs.ndim() == 2 && pairs.shape(1) == 2 && all_below(as_span(pairs), scan.n_columns()),
+          "Each pair needs two of the columns.");
+  return as_span(pairs);
+}
+
+py::tuple score_pairs(const MicScan& scan, const Array<std::uint32_t>& pairs, unsigned workers) {
+  PairScores found = without_gil([&] { return scan.score(as_pairs(scan, pairs), workers); });
+  return py::make_tuple(to_array(std::move(found.n)), to_array(std::move(found.mic)),
+                        to_array(std::move(found.tic)));
+}
+
+py::array count_as_large(const MicScan& scan, const Array<std::uint32_t>& pairs,
+                         std::size_t n_resamples, std::uint64_t seed, unsigned workers,
+                         const py::function& report) {
+  return to_array(without_gil([&] {
+    return scan.count_as_large(as_pairs(scan, pairs),
+                               run_options(n_resamples, seed, workers, report));
+  }));
+}
+
 py::tuple interaction_mic_of(const Array<std::int32_t>& x1, const Array<std::int32_t>& x2,
                              const Array<std::uint32_t>& strata, double alpha, double c,
                              std::size_t n_resamples, std::uint64_t seed, unsigned workers,
                              const py::function& report) {
   const auto by_row = as_span(strata);
-  require(strata.size() == x1.size() && all_below(by_row, kMostRows), "Each row needs a stratum.");
+  require(strata.size() == x1.size() && all_below(by_row, by_row.size()),
+          "Each row needs a stratum.");
   InteractionMic found = without_gil([&] {
     const RankedPair pair(as_span(x1), as_span(x2));
     std::vector<std::uint32_t> labels;
@@ -76,20 +111,34 @@ py::tuple interaction_mic_of(const Array<std::int32_t>& x1, const Array<std::int
                         found.conditional.grid, to_array(std::move(found.draws)));
 }
 
-Points as_sample(const Array<double>& coordinates) {
-  require(coordinates.ndim() == 2 && coordinates.size() > 0, "A sample is coordinates by rows.");
-  const Points sample{as_span(coordinates), static_cast<std::size_t>(coordinates.shape(0))};
-  require(sample.size() <= kMostRows, "A sample has too many rows.");
-  const auto finite = [](double value) { return std::isfinite(value); };
-  require(std::all_of(sample.values.begin(), sample.values.end(), finite),
+std::span<const double> finite_values(const Array<double>& array) {
+  const auto values = as_span(array);
+  require(std::ranges::all_of(values, [](double value) { return std::isfinite(value); }),
           "A value is not finite.");
-  return sample;
+  return values;
 }
 
-void set_order(Points& sample, const Array<std::int64_t>& order) {
-  sample.order = as_span(order);
-  require(sample.order.size() == sample.size() && all_below(sample.order, sample.size()),
+Points as_points(const Array<double>& coordinates) {
+  require(coordinates.ndim() == 2 && coordinates.size() > 0, "A sample is coordinates by rows.");
+  const Points points{finite_values(coordinates), static_cast<std::size_t>(coordinates.shape(0))};
+  require(points.size() <= kMostRows, "A sample has too many rows.");
+  return points;
+}
+
+Points sorted_points(std::span<const double> values, std::span<const std::int64_t> order) {
+  require(order.size() == values.size() && all_below(order, values.size()),
           "The order must list each row.");
+  // Ties may come in any order, so only marks can show that no row comes twice.
+  std::vector<std::uint8_t> seen(values.size());
+  bool sorts = true;
+  double before = values[order[0]];
+  for (const std::int64_t row : order) {
+    sorts = sorts && !seen[row] && before <= values[row];
+    seen[row] = 1;
+    before = values[row];
+  }
+  require(sorts, "The order must sort the values.");
+  return {values, 1, order};
 }
 
 py::tuple distance_correlation_of(const Array<double>& x, const Array<std::int64_t>& x_order,
@@ -97,10 +146,10 @@ py::tuple distance_correlation_of(const Array<double>& x, const Array<std::int64
                                   const Array<std::uint32_t>& block_ends, std::size_t n_resamples,
                                   std::uint64_t seed, unsigned workers,
                                   const py::function& report) {
-  Points a = as_sample(x), b = as_sample(y);
+  Points a = as_points(x), b = as_points(y);
   if (a.n_dimensions == 1 && b.n_dimensions == 1) {
-    set_order(a, x_order);
-    set_order(b, y_order);
+    a = sorted_points(a.values, as_span(x_order));
+    b = sorted_points(b.values, as_span(y_order));
   }
   const auto ends = as_span(block_ends);
   require(a.size() == b.size(), "The samples need one length.");
@@ -112,8 +161,28 @@ py::tuple distance_correlation_of(const Array<double>& x, const Array<std::int64
   return py::make_tuple(found.statistic, found.n_as_large, to_array(std::move(found.draws)));
 }
 
+// Of one column with each row of `ys`.
+py::array distance_correlations_of(const Array<double>& x, const Array<std::int64_t>& x_order,
+                                   const Array<double>& ys, const Array<std::int64_t>& y_orders,
+                                   unsigned workers) {
+  const Points all = as_points(ys);
+  const std::size_t n = all.size();
+  require(x.size() == ys.shape(1) && y_orders.size() == ys.size(), "The samples need one length.");
+  const Points first = sorted_points(finite_values(x), as_span(x_order));
+  std::vector<double> found(all.n_dimensions);
+  without_gil([&] {
+    const double work = 20.0 * static_cast<double>(all.values.size());
+    parallel_for(found.size(), useful_workers(workers, work), [&](std::size_t i, unsigned) {
+      const Points second =
+          sorted_points(all.values.subspan(i * n, n), as_span(y_orders).subspan(i * n, n));
+      found[i] = distance_correlation(first, second, {}, {}).statistic;
+    });
+  });
+  return to_array(std::move(found));
+}
+
 py::tuple neighbour_blocks_of(const Array<double>& points, std::size_t largest) {
-  const Points sample = as_sample(points);
+  const Points sample = as_points(points);
   Blocks blocks = without_gil([&] { return neighbour_blocks(sample, largest); });
   return py::make_tuple(to_array(std::move(blocks.rows)), to_array(std::move(blocks.ends)));
 }
@@ -122,9 +191,16 @@ py::tuple neighbour_blocks_of(const Array<double>& points, std::size_t largest) 
 
 void bind_continuous(py::module_ module) {
   module.attr("SCORE_ROUNDING") = kScoreRounding;
+  module.attr("MAX_RESAMPLES") = kMostResamples;
   module.def("mic", mic_of);
+  py::class_<MicScan>(module, "MicScan")
+      .def(py::init(&make_scan))
+      .def_property_readonly("nanoseconds_per_pair", &MicScan::work_per_pair)
+      .def("score", score_pairs)
+      .def("count_as_large", count_as_large);
   module.def("interaction_mic", interaction_mic_of);
   module.def("distance_correlation", distance_correlation_of);
+  module.def("distance_correlations", distance_correlations_of);
   module.def("neighbour_blocks", neighbour_blocks_of);
 }
 

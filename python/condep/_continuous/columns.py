@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from condep._data.dataset import Missing
-from condep._data.encoding import as_numbers, encode, factorize, is_declared_categorical
+from condep._data.encoding import Variable, as_numbers, encode, factorize, is_declared_categorical
 from condep._data.sources import ColumnsSource, as_source, library_of
 from condep._options import check_choice
 from condep._reports import format_names
@@ -101,13 +101,10 @@ def numeric_column(values: Any, name: Hashable) -> Column | None:
     return Column(name, numbers, bool(np.isnan(numbers).any()), integers)
 
 
-def _categorical_column(values: Any, name: Hashable, missing: Missing) -> Column:
-    variable = encode(values, name, None)
-    if missing == "category":
-        variable = variable.with_missing_as_level()
+def coded_column(variable: Variable) -> Column:
     codes = variable.codes.array
     numbers = np.where(codes == len(variable.labels), np.nan, codes.astype(np.float64))
-    return Column(name, numbers, variable.codes.has_missing, labels=variable.labels)
+    return Column(variable.name, numbers, variable.codes.has_missing, labels=variable.labels)
 
 
 def split_columns(values: Values, name: str) -> dict[str, Values]:
@@ -172,7 +169,10 @@ def complete_rows(
         shown = own_name if isinstance(own_name, str) and own_name else name
         column = numeric_column(values, shown)
         if name in may_hold_labels and (column is None or is_declared_categorical(values)):
-            column = _categorical_column(values, shown, missing)
+            variable = encode(values, shown, None)
+            column = coded_column(
+                variable.with_missing_as_level() if missing == "category" else variable
+            )
         if column is None:
             raise TypeError(
                 f"Column {shown!r} must hold real numbers. Convert text, dates or ordered "

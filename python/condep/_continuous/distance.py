@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from condep._continuous.columns import (
     Column,
     Floats,
-    Rows,
     Values,
     complete_rows,
     constant_notes,
@@ -44,15 +43,12 @@ class DistanceCorrelationResult(PermutationResult):
 
 
 def correlate(
-    x: Floats, y: Floats, block_ends: ArrayLike, rows: Rows, resampling: Resampling
-) -> dict[str, Any]:
-    """Return the result's fields for samples that have a row for each coordinate."""
+    x: Floats, y: Floats, block_ends: ArrayLike, resampling: Resampling
+) -> tuple[float, int, Floats]:
+    """Return the statistic, how many draws reach it, and the draws, for coordinates by rows."""
     scalars = len(x) == len(y) == 1
     x_order, y_order = (x[0].argsort(), y[0].argsort()) if scalars else (_UNSORTED, _UNSORTED)
-    statistic, n_as_large, draws = resampling.run(
-        kernels.distance_correlation, x, x_order, y, y_order, block_ends
-    )
-    return {"statistic": statistic, **resampling.fields(rows, draws, n_as_large)}
+    return resampling.run(kernels.distance_correlation, x, x_order, y, y_order, block_ends)
 
 
 def _coordinates(columns: Sequence[Column]) -> Floats:
@@ -93,8 +89,13 @@ def distance_correlation(
     x_parts = split_columns(x, "x")
     rows = complete_rows(x_parts | split_columns(y, "y"), missing)
     first, second = rows.columns[: len(x_parts)], rows.columns[len(x_parts) :]
-    fields = correlate(_coordinates(first), _coordinates(second), [rows.n], rows, resampling)
-    if fields["statistic"] == 0:
-        fields["notes"] += tuple(constant_notes(rows.columns))
-    names = [column.name for column in first], [column.name for column in second]
-    return DistanceCorrelationResult(_names=names, **fields)
+    statistic, n_as_large, draws = correlate(
+        _coordinates(first), _coordinates(second), [rows.n], resampling
+    )
+    if statistic == 0:
+        rows.notes.extend(constant_notes(rows.columns))
+    return DistanceCorrelationResult(
+        statistic=statistic,
+        _names=([column.name for column in first], [column.name for column in second]),
+        **resampling.fields(rows, draws, n_as_large),
+    )

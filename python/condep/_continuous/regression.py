@@ -1,7 +1,8 @@
 """Removes the mean effect of some columns, by a linear fit or by penalised cubic splines."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -147,14 +148,20 @@ class Fit(NamedTuple):
     residuals: Floats
     df: float
     """The effective number of parameters."""
+    refit: Callable[[Floats], Floats]
+    """Returns what the same fit, with the same weights and penalties, leaves of each row."""
 
 
-def _ridge(gram: Floats, moments: Floats, penalties: Floats) -> tuple[Floats, Floats]:
-    """Return the coefficients, and the share of a parameter that each uses."""
+def _ridge(gram: Floats, penalties: Floats) -> tuple[Floats, Floats]:
+    """Return a root of the penalised inverse, and the share of a parameter that each term uses."""
     from scipy.linalg.lapack import dpotrf, dtrtri
 
     root = dtrtri(dpotrf(gram + np.diag(penalties), lower=1)[0], lower=1)[0]
-    return root.T @ (root @ moments), 1 - penalties * (root**2).sum(axis=0)
+    return root, 1 - penalties * (root**2).sum(axis=0)
+
+
+def _off_plane(plane: Floats, targets: Floats) -> Floats:
+    return targets - targets @ plane @ plane.T
 
 
 class _Equations:
@@ -177,7 +184,8 @@ class _Equations:
         groups, n_free = self._curves.groups, len(self._plane) - self._plane.shape[1]
         penalties = np.full(len(groups), max(1.0, 1e-10 * self._scale))
         for _ in range(_ROUNDS):
-            coefficients, used = _ridge(self._gram, moments, penalties)
+            root, used = _ridge(self._gram, penalties)
+            coefficients = moments @ root.T @ root
             noise = max(squares - coefficients @ moments, 0) / n_free
             best = (
                 noise * np.bincount(groups, used) / (np.bincount(groups, coefficients**2) + 1e-100)
@@ -185,19 +193,28 @@ class _Equations:
             penalties = np.clip(best, 1e-12 * self._scale, 1e3 * self._scale)[groups]
         return penalties
 
-    def fit(self, target: Floats, undersmoothing: float = 1) -> Fit:
-        left = target * self._weights
-        left -= self._plane @ (self._plane.T @ left)
-        weighted = left * self._weights
-        moments = np.sum(
-            [weighted[rows] @ design for rows, design in self._curves.chunks()], axis=0
-        )
-        penalties = self._likeliest_penalties(moments, float(left @ left)) / undersmoothing
-        coefficients, used = _ridge(self._gram, moments, penalties)
-        residuals = (left + self._plane @ (self._along @ coefficients)) / self._weights
+    def _project(self, targets: Floats) -> tuple[Floats, Floats]:
+        """Return what the linear terms leave, weighted, and its products with the curved terms."""
+        left = _off_plane(self._plane, targets * self._weights)
+        weighted, chunks = left * self._weights, self._curves.chunks()
+        return left, np.sum([weighted[..., rows] @ design for rows, design in chunks], axis=0)
+
+    def _residuals(self, root: Floats, left: Floats, moments: Floats) -> Floats:
+        coefficients = moments @ root.T @ root
+        residuals: Floats = (left + coefficients @ self._along.T @ self._plane.T) / self._weights
         for rows, design in self._curves.chunks():
-            residuals[rows] -= design @ coefficients
-        return Fit(residuals, self._plane.shape[1] + float(used.sum()))
+            residuals[..., rows] -= coefficients @ design.T
+        return residuals
+
+    def fit(self, target: Floats, undersmoothing: float = 1) -> Fit:
+        left, moments = self._project(target)
+        penalties = self._likeliest_penalties(moments, float(left @ left)) / undersmoothing
+        root, used = _ridge(self._gram, penalties)
+        return Fit(
+            self._residuals(root, left, moments),
+            self._plane.shape[1] + float(used.sum()),
+            lambda targets: self._residuals(root, *self._project(targets)),
+        )
 
 
 class Regression:
@@ -226,13 +243,14 @@ class Regression:
     def _unweighted_fit(self, target: Floats) -> Fit:
         if self._equations is not None:
             return self._equations.fit(target)
-        return Fit(target - self._plane @ (self._plane.T @ target), float(self._plane.shape[1]))
+        refit = partial(_off_plane, self._plane)
+        return Fit(refit(target), float(self._plane.shape[1]), refit)
 
     def fit(self, target: Floats) -> tuple[Fit, Floats]:
         """Fit a target of variance 1. Also return the log of its noise's spread, less the mean."""
         first = self._unweighted_fit(target)
         if first.residuals.std() < _ROUNDING:
-            return Fit(np.zeros(len(target)), first.df), np.zeros(len(target))
+            return first._replace(residuals=np.zeros(len(target))), np.zeros(len(target))
         sizes = np.abs(first.residuals)
         logs = np.log(sizes + 0.15 * sizes.mean())  # A residual near 0 must not dominate.
         spread = np.clip(logs - self._unweighted_fit(logs).residuals, logs.min(), logs.max())

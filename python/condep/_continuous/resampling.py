@@ -3,15 +3,15 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from condep._continuous.columns import Floats, Rows
+from condep._core.continuous import MAX_RESAMPLES
 from condep._options import Rng, check_integer, resolve_seed, resolve_workers
 from condep._progress import Progress
 from condep._reports import Report, format_report
 
-MAX_RESAMPLES = 10**7
-"""Every draw is kept."""
+_T = TypeVar("_T")
 
 
 class Resampling:
@@ -23,7 +23,7 @@ class Resampling:
         self.workers = resolve_workers(workers)
         self.progress = progress
 
-    def run(self, kernel: Callable[..., Any], *arguments: Any) -> Any:
+    def run(self, kernel: Callable[..., _T], *arguments: Any) -> _T:
         lock = threading.Lock()  # Any of the kernel's threads may report.
 
         def report(share: float) -> None:
@@ -33,12 +33,15 @@ class Resampling:
         with Progress(100, self.progress, unit="%") as bar:
             return kernel(*arguments, self.n_resamples, self.seed, self.workers, report)
 
+    def pvalue(self, n_as_extreme: Any) -> Any:
+        return (1.0 + n_as_extreme) / (1 + self.n_resamples)
+
     def fields(self, rows: Rows, draws: Floats, n_as_extreme: int) -> dict[str, Any]:
         """Return the fields of a `PermutationResult`."""
         tested = self.n_resamples > 0
         draws.flags.writeable = False
         return {
-            "pvalue": (1 + n_as_extreme) / (1 + self.n_resamples) if tested else None,
+            "pvalue": self.pvalue(n_as_extreme) if tested else None,
             "n": rows.n,
             "n_dropped": rows.n_dropped,
             "n_resamples": self.n_resamples,

@@ -1,10 +1,11 @@
 """Distance correlation of what a regression on y leaves of two columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from condep._continuous.blas import one_blas_thread
 from condep._continuous.columns import (
@@ -16,7 +17,7 @@ from condep._continuous.columns import (
     split_columns,
 )
 from condep._continuous.distance import DistanceCorrelationResult, correlate
-from condep._continuous.regression import Regression, standardised
+from condep._continuous.regression import Fit, Regression, standardised
 from condep._continuous.resampling import Resampling
 from condep._core import continuous as kernels
 from condep._data.dataset import Missing
@@ -30,6 +31,10 @@ _LARGEST_BLOCK = 5
 _SPREAD_WEIGHT = 3
 _CATEGORY_GAP = 1000
 _LEAST_NOISE = 0.01
+_NEGLIGIBLE_DF = 0.04
+"""A fit with fewer parameters per row adds under 4% to the variance of the statistic."""
+_VALUES_AT_ONCE = 2**19
+_ROUNDING = 1e-11
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -74,6 +79,41 @@ def _places(given: Sequence[Column], log_spreads: Sequence[Floats]) -> Floats:
         # Rounding keeps rows with equal y at one place.
         places += [_SPREAD_WEIGHT * spread.round(6) for spread in log_spreads]
     return np.array(places)
+
+
+def _refitted_test(
+    first: Fit,
+    second: Fit,
+    order: NDArray[np.uint32],
+    block_ends: NDArray[np.uint32],
+    n_resamples: int,
+    seed: int,
+    workers: int,
+    report: Callable[[float], object],
+) -> tuple[float, int, Floats]:
+    """Fit each permutation of the residuals again, as Freedman and Lane (1983) do.
+
+    Both columns' residuals lie in the smaller space that the fit leaves, and are more alike than
+    permuted ones that do not.
+    """
+
+    def correlations(samples: Floats) -> Floats:
+        return kernels.distance_correlations(
+            first.residuals, first.residuals.argsort(), samples, samples.argsort(), workers
+        )
+
+    statistic = float(correlations(second.residuals[np.newaxis])[0])
+    blocks = np.repeat(np.arange(len(block_ends)), np.diff(block_ends, prepend=0))
+    draws, rng = np.empty(n_resamples), np.random.default_rng(seed)
+    batch = max(1, _VALUES_AT_ONCE // len(order))
+    with one_blas_thread():
+        for start in range(0, n_resamples, batch):
+            keys = blocks + 0.5 * rng.random((min(batch, n_resamples - start), len(order)))
+            permuted = np.empty_like(keys)
+            permuted[:, order] = second.residuals[order][keys.argsort()]
+            draws[start : start + batch] = correlations(second.refit(permuted))
+            report(start / n_resamples)
+    return statistic, int(np.count_nonzero(draws**2 >= statistic**2 - _ROUNDING)), draws
 
 
 def _fit_notes(target: Column, residuals: Floats, regression: str) -> list[str]:
@@ -136,11 +176,16 @@ def residual_distance_correlation(
         rows.notes.extend(_fit_notes(target, fit.residuals, regression))
 
     order, block_ends = kernels.neighbour_blocks(_places(given, log_spreads), _LARGEST_BLOCK)
-    first, second = residuals[order].T[:, np.newaxis]
+    if min(fit.df for fit in fits) > _NEGLIGIBLE_DF * rows.n:
+        statistic, n_as_large, draws = resampling.run(_refitted_test, *fits, order, block_ends)
+    else:
+        first, second = residuals[order].T[:, np.newaxis]
+        statistic, n_as_large, draws = correlate(first, second, block_ends, resampling)
     return ResidualDistanceCorrelationResult(
+        statistic=statistic,
         regression=regression,
         residuals=residuals,
         df=(fits[0].df, fits[1].df),
         _names=([column.name for column in targets], [column.name for column in given]),
-        **correlate(first, second, block_ends, rows, resampling),
+        **resampling.fields(rows, draws, n_as_large),
     )

@@ -8,7 +8,28 @@ _Floats: TypeAlias = NDArray[np.float64]
 _Report: TypeAlias = Callable[[float], object]
 _Cuts: TypeAlias = list[list[int]]
 
+MAX_RESAMPLES: int
 SCORE_ROUNDING: float
+
+class MicScan:
+    def __init__(
+        self,
+        ranks: NDArray[np.int32],
+        alpha: float,
+        c: float,
+        equicharacteristic: bool,
+        min_rows: int,
+        workers: int,
+        /,
+    ) -> None: ...
+    @property
+    def nanoseconds_per_pair(self) -> float: ...
+    def score(
+        self, pairs: ArrayLike, workers: int, /
+    ) -> tuple[NDArray[np.uint32], _Floats, _Floats]: ...
+    def count_as_large(
+        self, pairs: ArrayLike, n_resamples: int, seed: int, workers: int, report: _Report, /
+    ) -> NDArray[np.uint32]: ...
 
 def mic(
     x: NDArray[np.int32],
@@ -46,6 +67,9 @@ def distance_correlation(
     report: _Report,
     /,
 ) -> tuple[float, int, _Floats]: ...
+def distance_correlations(
+    x: _Floats, x_order: NDArray[np.intp], ys: _Floats, y_orders: NDArray[np.intp], workers: int, /
+) -> _Floats: ...
 def neighbour_blocks(
     points: _Floats, largest: int, /
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]: ...
