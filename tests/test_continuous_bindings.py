@@ -69,7 +69,7 @@ def test_any_ranks_and_options_give_scores_in_range(columns, alpha, c, data):
 
 @given(st.integers(1, 12).flatmap(lambda n: st.tuples(*[below(n, -3)] * 2)))
 def test_a_scan_takes_any_pattern_of_missing_ranks(columns):
-    n, mic, _ = scan(columns, min_rows=0).score([[0, 1]], 1)
+    n, mic, *_ = scan(columns, min_rows=0).score([[0, 1]], 1)
     assert n[0] == np.sum((columns[0] >= 0) & (columns[1] >= 0))
     assert 0 <= mic[0] <= 1 if n[0] else np.isnan(mic[0])
 

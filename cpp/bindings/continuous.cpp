@@ -80,7 +80,7 @@ std::span<const std::uint32_t> as_pairs(const MicScan& scan, const Array<std::ui
 py::tuple score_pairs(const MicScan& scan, const Array<std::uint32_t>& pairs, unsigned workers) {
   PairScores found = without_gil([&] { return scan.score(as_pairs(scan, pairs), workers); });
   return py::make_tuple(to_array(std::move(found.n)), to_array(std::move(found.mic)),
-                        to_array(std::move(found.tic)));
+                        to_array(std::move(found.tic)), to_array(std::move(found.spearman)));
 }
 
 py::array count_as_large(const MicScan& scan, const Array<std::uint32_t>& pairs,

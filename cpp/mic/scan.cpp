@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <limits>
 #include <optional>
 #include <stdexcept>
@@ -20,6 +21,15 @@ std::uint64_t hash_of_ties(const Pairing& points) {
     for (const auto [begin, end] : ties) hash = child_seed(hash, std::uint64_t{begin} << 32 | end);
   }
   return hash;
+}
+
+// Each position's rank less the mean rank. Ties share the mean of theirs.
+void centred_ranks(const Pairing& points, int axis, std::vector<double>& ranks) {
+  const double middle = (points.size() - 1) / 2.0;
+  ranks.resize(points.size());
+  for (std::uint32_t i = 0; i < points.size(); ++i) ranks[i] = i - middle;
+  for (const auto [begin, end] : points.ties[axis])
+    std::fill(ranks.data() + begin, ranks.data() + end, (begin + (end - 1.0)) / 2 - middle);
 }
 
 struct Observed {
@@ -51,9 +61,23 @@ class MicScan::Scorer {
 
   MicScores score() { return scorer_.score(points, plan()); }
 
+  // 0 if a column is constant.
+  double spearman() {
+    for (const int axis : {0, 1}) centred_ranks(points, axis, centred_[axis]);
+    double product = 0, x_squares = 0, y_squares = 0;
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      const double x = centred_[0][i], y = centred_[1][points.partners[0][i]];
+      product += x * y;
+      x_squares += x * x;
+      y_squares += y * y;
+    }
+    return product == 0 ? 0 : product / std::sqrt(x_squares * y_squares);
+  }
+
   Pairing points;
 
  private:
+  std::array<std::vector<double>, 2> centred_;
   const MicScan& scan_;
   MicScorer scorer_;
   std::optional<MicPlan> plan_;
@@ -92,7 +116,7 @@ void MicScan::for_each_pair(std::span<const std::uint32_t> pairs, unsigned most_
 PairScores MicScan::score(std::span<const std::uint32_t> pairs, unsigned workers) const {
   const std::size_t n_pairs = pairs.size() / 2;
   const std::vector<double> blank(n_pairs, std::numeric_limits<double>::quiet_NaN());
-  PairScores found{std::vector<std::uint32_t>(n_pairs), blank, blank};
+  PairScores found{std::vector<std::uint32_t>(n_pairs), blank, blank, blank};
   // With fewer pairs than threads, the threads share each pair's grids instead.
   const bool few = n_pairs < workers;
   for_each_pair(pairs, few ? 1 : workers, [&](std::size_t i, Scorer& scorer) {
@@ -102,6 +126,7 @@ PairScores MicScan::score(std::span<const std::uint32_t> pairs, unsigned workers
         few ? mic(scorer.points, grids_, {.workers = workers}).scores : scorer.score();
     found.mic[i] = scores.mic;
     found.tic[i] = scores.tic;
+    found.spearman[i] = scorer.spearman();
   });
   return found;
 }

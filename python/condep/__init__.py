@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from condep._continuous import distance_correlation as distance_correlation
     from condep._continuous import interaction_mic as interaction_mic
     from condep._continuous import mic as mic
+    from condep._continuous import mic_scan as mic_scan
     from condep._continuous import residual_distance_correlation as residual_distance_correlation
     from condep._data.dataset import Dataset as Dataset
     from condep._independence.m_matrix import m_eigenvalues as m_eigenvalues

@@ -7,6 +7,7 @@ from condep._continuous.residual import (
     ResidualDistanceCorrelationResult,
     residual_distance_correlation,
 )
+from condep._continuous.scan import mic_scan
 
 __all__ = [
     "DistanceCorrelationResult",
@@ -16,5 +17,6 @@ __all__ = [
     "distance_correlation",
     "interaction_mic",
     "mic",
+    "mic_scan",
     "residual_distance_correlation",
 ]

@@ -90,7 +90,7 @@ def plot_residuals(residuals: NDArray[Any], names: Sequence[object], statistic: 
     figure, axes = new_figure(size=(5.2, 4))
     panel = axes[0, 0]
     _scatter(panel, *residuals.T)
-    x_label, y_label = (f"Residual of {literal(name)}" for name in names)
+    x_label, y_label = (f"Residual of standardised {literal(name)}" for name in names)
     panel.set(xlabel=x_label, ylabel=y_label)
     panel.set_title(f"Distance correlation = {statistic:.3f}, n = {len(residuals):,}", fontsize=10)
     return figure

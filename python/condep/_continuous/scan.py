@@ -1,0 +1,237 @@
+"""The MIC of many pairs of columns."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from condep._continuous.columns import check_missing, coded_column, numeric_column
+from condep._continuous.grids import check_grid_options
+from condep._continuous.maximal import ESTIMATORS, Estimator
+from condep._continuous.resampling import Resampling
+from condep._core import continuous as kernels
+from condep._data.binning import Bins
+from condep._data.dataset import Data, Dataset, Missing, as_dataset
+from condep._data.selection import Columns, binning_notes, flat_names
+from condep._options import Rng, check_choice, check_integer
+from condep._reports import format_names
+from condep._scan.job import BatchJob, Found, Report, Rows
+from condep._scan.options import Correction, Share, check_scan_options
+from condep._scan.part import Description
+from condep._scan.result import ScanResult
+from condep._scan.running import loci_of, run_scan
+from condep._scan.sets import Sets, scanned_columns
+
+MAX_EXPANDED_VALUES = 10**8
+
+_NANOSECONDS_PER_BATCH = 100e6
+_FEWEST_PAIRS_PER_BATCH = 8
+
+
+class Search(NamedTuple):
+    alpha: float
+    c: float
+    estimator: Estimator
+    min_rows: int
+
+
+class MicJob(BatchJob):
+    """``ranks`` has a row for each of the scan's columns."""
+
+    def __init__(
+        self, sets: Sets, ranks: NDArray[np.int32], search: Search, resampling: Resampling
+    ) -> None:
+        self._ranks, self._search, self._resampling = ranks, search, resampling
+        n_pairs = int(_NANOSECONDS_PER_BATCH / self._kernel.nanoseconds_per_pair)
+        super().__init__(sets, max(n_pairs, _FEWEST_PAIRS_PER_BATCH))
+
+    @cached_property
+    def _kernel(self) -> kernels.MicScan:
+        alpha, c, estimator, min_rows = self._search
+        workers = self._resampling.workers
+        return kernels.MicScan(self._ranks, alpha, c, estimator == "e", min_rows, workers)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_kernel"}
+
+    def evaluate(self, members: NDArray[np.uint32], workers: int) -> Rows:
+        n, mic, tic, spearman = self._kernel.score(members, workers)
+        # On few rows the grids are so coarse that thousands of pairs get the same MIC and TIC.
+        order = {"key": -mic, "tie": -(tic.round(6) + 5e-7 * np.abs(spearman))}
+        return order | {"n": n.astype(np.int64), "mic": mic, "tic": tic, "spearman": spearman}
+
+    def run(
+        self, share: Share, top: int, threshold: float, workers: int, report: Report | None
+    ) -> Found:
+        """The order of the rows needs no p-values, so only those that are kept get one."""
+        found = super().run(share, top, threshold, workers, report)
+        if found.rows and self._resampling.n_resamples:
+            n_as_large = self._resampling.run(self._kernel.count_as_large, found.rows["members"])
+            found.rows["log_pvalue"] = np.log(self._resampling.pvalue(n_as_large))
+        return found
+
+    def arrays(self) -> Iterable[NDArray[Any]]:
+        return [self._ranks, *self.sets.arrays()]
+
+    def permuted(self, seed: int) -> "MicJob":
+        # Every pair holds a candidate. Missing values stay put, so that each pair keeps its rows.
+        ranks, rng = self._ranks.copy(), np.random.default_rng(seed)
+        for position in np.flatnonzero(self.sets._is_candidate):
+            present = ranks[position] >= 0
+            ranks[position, present] = rng.permutation(ranks[position, present])
+        return MicJob(
+            self.sets, ranks, self._search, Resampling(0, None, self._resampling.workers, False)
+        )
+
+
+def _rank_columns(
+    dataset: Dataset, names: Sequence[Hashable]
+) -> tuple[dict[Hashable, NDArray[np.int32]], list[str]]:
+    """Return the ranks of each column that holds numbers, and what a report must say."""
+    ranks, binned = {}, []
+    for name in names:
+        if name not in dataset._source.positions:
+            raise ValueError(f"MIC compares single columns, so {name!r} cannot be one variable.")
+        if dataset._is_counts(name):
+            raise ValueError(f"Column {name!r} holds the counts, so it cannot also be scanned.")
+        values = dataset._source.values(name)
+        variable = dataset._bin(values, name, given=False)
+        if variable is not None:
+            binned.append(variable)
+        column = numeric_column(values, name) if variable is None else coded_column(variable)
+        if column is not None:
+            check_missing([column], dataset._missing)
+            ranks[name] = column.ranks()
+    notes = [*dataset._source.notes, *binning_notes(binned, [])]
+    if text := [name for name in names if name not in ranks]:
+        notes.append(f"Skipped the columns that do not hold numbers: {format_names(text)}.")
+    return ranks, notes
+
+
+def _expand_counts(dataset: Dataset, ranks: NDArray[np.int32]) -> NDArray[np.int32]:
+    if dataset._weights is None:
+        return ranks
+    if dataset._n_total * len(ranks) > MAX_EXPANDED_VALUES:
+        raise ValueError(
+            f"MIC would expand the counts into {dataset._n_total:,} rows of {len(ranks):,} "
+            f"columns; the limit is {MAX_EXPANDED_VALUES:,} values. Use a sample of the rows."
+        )
+    # Rows with a count of 0 leave gaps in the ranks, so these are numbered again.
+    expanded = ranks.repeat(dataset._weights.array, axis=1)
+    for column in expanded:
+        present = column >= 0
+        column[present] = np.unique(column[present], return_inverse=True)[1]
+    return expanded
+
+
+def mic_scan(
+    data: Data,
+    columns: Columns | None = None,
+    *,
+    target: Hashable | None = None,
+    alpha: float = 0.6,
+    c: float = 15,
+    estimator: Estimator = "approx",
+    n_resamples: int = 0,
+    min_rows: int = 20,
+    exclude: Columns | None = None,
+    against: Columns | None = None,
+    correction: Correction = "bh",
+    top: int | None = 1000,
+    rng: Rng = None,
+    workers: int = -1,
+    progress: bool | None = None,
+    shard: tuple[int, int] | None = None,
+    client: Any = None,
+    missing: Missing | None = None,
+    bins: Bins = None,
+    counts: Hashable | None = None,
+) -> ScanResult:
+    """Run `mic` on every pair of numeric columns, and rank the pairs by MIC.
+
+    Equal pairs are ranked by TIC, and then by the size of Spearman's correlation.
+
+    Parameters
+    ----------
+    data : DataFrame, pyarrow Table, dict of columns, 2-D array or Dataset
+        One row per observation. Each pair uses the rows that are complete in its own columns.
+    columns : list of names, optional
+        By default, all. Those that do not hold numbers are skipped, and the report names them.
+    target : name, optional
+        Pairs each column with this one only. It is ``x2`` in the table.
+    alpha, c, estimator
+        As for `mic`.
+    n_resamples : int
+        Permutations for the p-value of each row that is kept. With 0 there are no p-values.
+    min_rows : int
+        Pairs with fewer complete rows are skipped, since their MIC is often high by chance.
+    correction : {"bh", "by", "holm", "bonferroni", "permutation", None}
+        It counts all pairs, and takes those that are not kept to have p = 1.
+    exclude, against, top, rng, workers, progress, shard, client, missing, bins, counts
+        As for `independence_scan`.
+
+    Examples
+    --------
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 100))
+    >>> mic_scan({"x": x, "noise": noise, "square": x**2}).table[["x1", "x2", "mic"]].head(1)
+      x1      x2  mic
+    0  x  square  1.0
+    """
+    check_choice("estimator", estimator, ESTIMATORS)
+    min_rows = check_integer("min_rows", min_rows, 4, 2**31)
+    search = Search(*check_grid_options(alpha, c, min_rows), estimator, min_rows)
+    n_resamples = check_integer("n_resamples", n_resamples, 0, kernels.MAX_RESAMPLES)
+    if correction == "permutation" and not n_resamples:
+        raise ValueError("The permutation correction needs n_resamples, such as 999.")
+    options = check_scan_options(
+        correction=correction,
+        top=top,
+        rng=rng,
+        workers=workers,
+        progress=progress,
+        shard=shard,
+        client=client,
+        n_rescans=n_resamples,
+    )
+    dataset = as_dataset(data, missing, bins, counts)
+    if not dataset._n_total:
+        raise ValueError("The data have no rows.")
+    targets = flat_names(dataset, target)
+    if len(targets) > 1 or (targets and against is not None):
+        raise ValueError("target takes one column. For several, use against instead of target.")
+
+    named, candidates = scanned_columns(dataset, columns, exclude, against, target=targets)
+    ranks, notes = _rank_columns(dataset, named + targets)
+    if targets and targets[0] not in ranks:
+        raise TypeError(f"The target {targets[0]!r} must hold real numbers.")
+    names = list(ranks)
+    if len(names) < 2:
+        found = format_names(map(repr, names)) or "none"
+        raise ValueError(f"A MIC scan needs at least two columns of numbers, but got: {found}.")
+    sets = Sets(names, 2, targets or candidates)
+    if options.n_kept(sets.n_tests) < sets.n_tests and n_resamples and correction in ("bh", "by"):
+        notes.append(
+            "Only the rows kept have p-values, and the correction takes the others to be 1. "
+            "A larger top can lower the adjusted p-values."
+        )
+    job = MicJob(
+        sets,
+        _expand_counts(dataset, np.array(list(ranks.values()))),
+        search,
+        Resampling(
+            n_resamples, options.seed, options.workers, progress if client is None else False
+        ),
+    )
+    description = Description(
+        "MIC scan",
+        names,
+        search._asdict() | {"target": targets, "n_resamples": n_resamples},
+        ranked_by="mic",
+        notes=notes,
+        skipped=f"pairs with under {min_rows:,} complete rows",
+        n_resamples=n_resamples,
+        loci=loci_of(dataset, names),
+    )
+    return run_scan(job, description, options)
