@@ -89,7 +89,7 @@ def main(arguments=("causal-learn",)):
         rows = []
         for n in sizes:
             for ours in (False, True):
-                start = time.perf_counter()
+                start = time.process_time()
                 edges = search(codes.head(n), ours)
                 rows.append(
                     {
@@ -97,7 +97,7 @@ def main(arguments=("causal-learn",)):
                         "Test": "condep" if ours else "its own G²",
                         "Missing": len(truth - edges),
                         "False": len(edges - truth),
-                        "Seconds": time.perf_counter() - start,
+                        "CPU seconds": time.process_time() - start,
                     }
                 )
         print_table(f"PC in {package} on ALARM ({len(truth)} edges, α = {ALPHA})", rows)

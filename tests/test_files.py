@@ -70,6 +70,15 @@ def test_compressed_text(tmp_path, suffix, module):
         condep.read(path)
 
 
+@pytest.mark.parametrize("name", ["weight, kg", "a;b", "TP53|7157", "it's"])
+@pytest.mark.parametrize("sep", ",;\t|")
+@pytest.mark.parametrize("decimal", ".,")
+def test_a_name_that_holds_another_separator(name, sep, decimal):
+    frame = pd.DataFrame({"id": [1, 2, 3], name: [0.5, 1, 2.25], "z": [1.5, 2, 3]})
+    text = frame.to_csv(sep=sep, decimal=decimal, index=False)
+    assert columns(read(text)) == frame.to_dict("list")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_an_accent_far_down_the_file(encoding):
     table = read(("x,y\n" + "tea,1\n" * 60_000 + "café,2\n").encode(encoding))

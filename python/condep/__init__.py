@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from condep import adapters as adapters
     from condep._continuous import DistanceCorrelationResult as DistanceCorrelationResult
     from condep._continuous import InteractionMicResult as InteractionMicResult
     from condep._continuous import MicResult as MicResult
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from condep._continuous import mic_scan as mic_scan
     from condep._continuous import residual_distance_correlation as residual_distance_correlation
     from condep._data.dataset import Dataset as Dataset
+    from condep._files import FileTable as FileTable
+    from condep._files import read as read
     from condep._independence.m_matrix import m_eigenvalues as m_eigenvalues
     from condep._independence.m_matrix import m_matrix as m_matrix
     from condep._independence.result import IndependenceResult as IndependenceResult
@@ -62,6 +65,7 @@ _MODULES = {
     "distance_correlation": "_continuous",
     "residual_distance_correlation": "_continuous",
     "read": "_files",
+    "FileTable": "_files",
 }
 
 if not TYPE_CHECKING:

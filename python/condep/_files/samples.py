@@ -82,7 +82,7 @@ def _key_columns(table: Source, on: list[str]) -> list[Hashable]:
 
 def _keys(table: Source, names: list[Hashable], role: str) -> list[Key]:
     columns = [
-        table.identifiers(n) if isinstance(table, FileTable) else identifiers_of(table.values(n))
+        table._identifiers(n) if isinstance(table, FileTable) else identifiers_of(table.values(n))
         for n in names
     ]
     keys = list(zip(*columns, strict=True))

@@ -85,7 +85,7 @@ class Sheet(FileTable):
         texts, positions = self._grid.column(self._indexes[name])
         return interpret(str(name), texts, positions, self._options, self._place)
 
-    def identifiers(self, name: Hashable) -> list[str | None]:
+    def _identifiers(self, name: Hashable) -> list[str | None]:
         texts = map(tidy, self._grid.texts(self._grid.codes[:, self._indexes[name]]))
         return [None if text in self._options.na_values else text for text in texts]
 

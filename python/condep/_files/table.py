@@ -18,7 +18,7 @@ class FileTable(Source):
     loci: pd.DataFrame | None = None
     """For PLINK files, each marker's chromosome and position, indexed by its name."""
 
-    def identifiers(self, name: Hashable) -> list[str | None]:
+    def _identifiers(self, name: Hashable) -> list[str | None]:
         """Return a column as text, in which 007 is not 7."""
         return identifiers_of(self.values(name))
 

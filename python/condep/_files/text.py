@@ -4,19 +4,19 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
 import chardet
-import clevercsv
 
 from condep._files.options import Options
 from condep._files.sheet import Row, Sheet
 
-_SEPARATORS = ",;\t|"
-_SAMPLE_LINES = 50
-_SAMPLE_CHARACTERS = 20_000
+_SEPARATORS = "\t;,|"
+_SAMPLE_LINES = 20
+_SAMPLE_CHARACTERS = 50_000
 
 _detect = partial(chardet.detect, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
 
@@ -44,10 +44,15 @@ def read_text(content: bytes, options: Options, origin: str) -> Sheet:
 
 
 def _separator(sample: str) -> str:
-    # Only marks in the header are offered: genotypes such as 0|1 would mislead CleverCSV.
-    marks = [mark for mark in _SEPARATORS if mark in sample.partition("\n")[0]] or [" "]
-    dialect = clevercsv.Detector().detect(sample, delimiters=marks)
-    return (dialect and dialect.delimiter) or marks[0]
+    # Only marks in the header are offered: genotypes such as 0|1 would mislead the sniffer.
+    sniffer = csv.Sniffer()
+    marks = "".join(mark for mark in _SEPARATORS if mark in sample.partition("\n")[0]) or " "
+    sniffer.preferred = list(marks)
+    if len(marks) > 1:
+        # It gives up on ragged rows, which the reader then refuses by their line.
+        with suppress(csv.Error):
+            return sniffer.sniff(sample.rpartition("\n")[0] or sample, marks).delimiter
+    return marks[0]
 
 
 def _rows(lines: Iterable[str], sep: str, n_skipped: int, origin: str) -> Iterator[Row]:

@@ -2,6 +2,12 @@
 
 from importlib import import_module
 from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from condep.adapters import causallearn as causallearn
+    from condep.adapters import pgmpy as pgmpy
+    from condep.adapters import tigramite as tigramite
 
 
 def __getattr__(name: str) -> ModuleType:
