@@ -130,6 +130,8 @@ NUMBERS = "x,y\n" + "".join(f"{i}.5,{i % 2}\n" for i in range(40))
         (CLEAN + "Source: us\n", "line 6 .* skip_footer", {"skip_footer": 1}, 4),
         (CLEAN + "Bonn,Mild\n", "line 6 .* pad_rows", {"pad_rows": True}, 5),
         (NUMBERS + "Total,20\n", "Line 42 .* skip_footer", {"skip_footer": 1}, 40),
+        (CLEAN + "Total,,13.75\n", "line 6, .* skip_footer", {"skip_footer": 1}, 4),
+        (CLEAN + "Total,,13.75\n", "categorical", {"categorical": "town"}, 5),
         (NUMBERS.replace("\n7.5", "\n?"), r"'\?' \(line 9\)", {"na_values": "?"}, 40),
         ("x,y\nYes,1\nyes,2\n", "'Yes' and 'yes'", {"similar_labels": "keep"}, 2),
         ('x,y\n"1,234",1\n12,2\n', "'1,234' .* decimal", {"decimal": ","}, 2),

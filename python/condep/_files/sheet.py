@@ -18,6 +18,7 @@ Row: TypeAlias = tuple[int, list[str]]
 
 _BLOCK_CELLS = 1 << 19
 _EDGE_ROWS = 20
+_TOTALS = ("total", "totals", "grand total", "sum")
 
 
 class _Grid:
@@ -78,6 +79,7 @@ class Sheet(FileTable):
         self._indexes: dict[Hashable, int] = dict(named)
         self._check_edge(np.s_[: _EDGE_ROWS + 1], "part of the header", "skip_rows")
         self._check_edge(np.s_[: -_EDGE_ROWS - 2 : -1], "a total or a footnote", "skip_footer")
+        self._check_total()
         if self._n_empty:
             warn(f"Rows of {origin} in which every cell is empty were skipped: {self._n_empty:,}.")
 
@@ -140,6 +142,20 @@ class Sheet(FileTable):
                     f"{self._header_line:,}. If that line is a title or names groups of columns, "
                     "leave it out with skip_rows. Otherwise name the column."
                 )
+
+    def _check_total(self) -> None:
+        """Refuse a last row that alone is labelled as a total."""
+        last = self._grid.texts(self._grid.codes[-1])
+        for name, index in self._indexes.items():
+            if last[index].strip(" :").casefold() in _TOTALS:
+                texts, positions = self._grid.column(index)
+                alone = texts.count(last[index]) == 1 and positions[-1] not in positions[:-1]
+                if alone and name not in self._options.categorical:
+                    raise ValueError(
+                        f"The last row of {self._origin}, on line {self._grid.lines[-1]:,}, has "
+                        f"{last[index]!r} in column {name!r}. If it is a total, set skip_footer "
+                        "to 1. If it is data, declare the column categorical."
+                    )
 
     def _check_edge(self, rows: slice, kind: str, option: str) -> None:
         """Refuse a first or last row that holds the only word in a column of numbers."""
