@@ -95,15 +95,12 @@ Distribution dense_distribution(const Sparseness& dense, double statistic) {
 // One stratum's draws of G at rising tilts, and what they say of its untilted distribution.
 class Ladder {
  public:
-  explicit Ladder(const FittedCube& cube) : walk_(cube) {}
+  explicit Ladder(const FibreWalk& walk) : walk_(walk) {}
 
   Moments climb(double tilt, std::size_t n_draws, Random& random) {
     for (std::size_t draw = 0; draw < 8 + n_draws / 8; ++draw) walk_.next(tilt, random);
     std::vector<Atom> rung(n_draws);
-    for (Atom& atom : rung) {
-      checkpoint();
-      values_.push_back(atom.value = walk_.next(tilt, random));
-    }
+    for (Atom& atom : rung) values_.push_back(atom.value = walk_.next(tilt, random));
     // The ratio of two rungs' normalisers, by way of the tilt between them.
     Distribution present(std::move(rung));
     double log_total = 0;
@@ -149,14 +146,21 @@ class ConditionalTest {
     if (dense.df > 0) known_.push_back(dense_distribution(dense, statistic));
     const double effort = options.effective_draws();
     const double most_steps = 1000 * effort / std::sqrt(static_cast<double>(sparse.size()));
+    const double most_proposals = 3e5 / std::sqrt(static_cast<double>(sparse.size()));
     double proposals = 0;
+    Random random(child_seed(options.seed, UINT64_MAX));
     for (const FittedCube* cube : sparse) {
       checkpoint();
       if (auto atoms = list_fibre(*cube, most_steps)) {
         known_.emplace_back(std::move(*atoms));
+      } else if (FibreWalk walk(*cube, random);
+                 walk.proposals_per_draw() <= most_proposals + 30 * cube->df) {
+        proposals += walked_.emplace_back(std::move(walk)).proposals_per_draw();
       } else {
-        walked_.push_back(cube);
-        proposals += FibreWalk::proposals_per_draw(*cube);
+        // A walk that does not mix gives false findings. Holding the stratum fixed only costs
+        // power.
+        known_.emplace_back(std::vector<Atom>{{cube->statistic, 0}});
+        holds_fixed_ = true;
       }
     }
     n_draws_ = static_cast<std::size_t>(std::clamp(3e5 / (proposals + 1), 48.0, 48 + effort));
@@ -167,6 +171,8 @@ class ConditionalTest {
   }
 
   [[nodiscard]] double nanoseconds() const { return nanoseconds_; }
+
+  [[nodiscard]] bool holds_fixed() const { return holds_fixed_; }
 
   [[nodiscard]] PValue estimate(std::uint64_t seed) const {
     Random random(seed);
@@ -198,7 +204,7 @@ class ConditionalTest {
   [[nodiscard]] std::pair<std::vector<Distribution>, double> walk(Random& random) const {
     double trusted = 20;
     std::vector<Ladder> ladders;
-    for (const FittedCube* cube : walked_) ladders.emplace_back(*cube);
+    for (const FibreWalk& start : walked_) ladders.emplace_back(start);
     for (double tilt = 0; !ladders.empty();) {
       Moments total;
       double widest = 1;
@@ -249,7 +255,8 @@ class ConditionalTest {
 
   double statistic_, log_smallest_, nanoseconds_;
   std::vector<Distribution> known_;
-  std::vector<const FittedCube*> walked_;
+  std::vector<FibreWalk> walked_;
+  bool holds_fixed_ = false;
   std::size_t n_draws_, n_sums_;
 };
 
@@ -260,8 +267,11 @@ PValue conditional_pvalue(double statistic, std::span<const FittedCube* const> s
   if (statistic == 0) return {0, Route::conditional};
   const ConditionalTest test(statistic, sparse, dense, options);
   const double most = std::clamp(1e6 * options.effective_draws() / test.nanoseconds(), 4.0, 64.0);
-  return average_replicates([&](auto seed) { return test.estimate(seed); }, test.nanoseconds(),
-                            static_cast<std::size_t>(most), options);
+  PValue result = average_replicates([&](auto seed) { return test.estimate(seed); },
+                                     test.nanoseconds(), static_cast<std::size_t>(most), options);
+  result.log_p = std::min(result.log_p, 0.0);
+  if (test.holds_fixed() && result.route == Route::conditional) result.route = Route::upper_bound;
+  return result;
 }
 
 }  // namespace condep

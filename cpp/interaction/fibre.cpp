@@ -11,6 +11,8 @@
 namespace condep {
 namespace {
 
+constexpr double kMovesPerDf = 0.3;
+
 using Offsets = std::vector<std::size_t>;
 
 // Where each level of an axis starts.
@@ -160,27 +162,36 @@ std::optional<std::vector<Atom>> list_fibre(const FittedCube& cube, double most_
   return atoms;
 }
 
-FibreWalk::FibreWalk(const FittedCube& cube)
+FibreWalk::FibreWalk(const FittedCube& cube, Random& random)
     : cube_(cube),
       counts_(cube.counts),
       log_fitted_(logarithms(cube.fitted)),
       levels_{offsets(cube.shape, 0), offsets(cube.shape, 1), offsets(cube.shape, 2)},
-      statistic_(cube.statistic),
-      proposals_(proposals_per_draw(cube)) {}
+      statistic_(cube.statistic) {
+  // A cycle passes through two pairs of each of its rows and columns, in two layers of each.
+  const auto drop_fixed = [&](Offsets& levels, const Offsets& across) {
+    std::erase_if(levels, [&](std::size_t level) {
+      return std::ranges::count_if(across, [&](std::size_t other) {
+               const auto pair = std::span(cube.fitted).subspan(level + other, cube.shape.layers);
+               return std::ranges::count_if(pair, [](double mean) { return mean > 0; }) >= 2;
+             }) < 2;
+    });
+  };
+  drop_fixed(levels_[0], levels_[1]);
+  drop_fixed(levels_[1], levels_[0]);
 
-double FibreWalk::proposals_per_draw(const FittedCube& cube) {
-  // A proposal needs four occupied cells to take from.
-  const auto empty = static_cast<double>(std::ranges::count(cube.counts, 0.0));
-  const double occupied = 1 - empty / static_cast<double>(cube.counts.size());
-  return std::ceil((2 + cube.df) / std::max(std::pow(occupied, 4), 0.02));
+  double tried = 0, moved = 0;
+  for (; moved < 40 && tried < 1e5; ++tried) moved += propose(0, random);
+  proposals_ = moved < 5 ? kInfinity : std::ceil(kMovesPerDf * (2 + cube.df) * tried / moved);
 }
 
 double FibreWalk::next(double tilt, Random& random) {
+  checkpoint();
   for (double left = proposals_; left > 0; --left) propose(tilt, random);
   return statistic_;
 }
 
-void FibreWalk::propose(double tilt, Random& random) {
+bool FibreWalk::propose(double tilt, Random& random) {
   std::uint64_t bits = random.next();
   const std::size_t axis = cube_.shape.layers == 2 ? 2 : (bits >> 32) % 3;
   Offsets &a = levels_[(axis + 1) % 3], &b = levels_[(axis + 2) % 3], &c = levels_[axis];
@@ -195,16 +206,17 @@ void FibreWalk::propose(double tilt, Random& random) {
 
   double room = kInfinity, rarest = kInfinity;
   for (std::size_t i = 1; i < cells_.size(); i += 2) room = std::min(room, counts_[cells_[i]]);
-  if (room == 0) return;
+  if (room == 0) return false;
   for (const std::size_t cell : cells_) rarest = std::min(rarest, cube_.fitted[cell]);
   // The size depends on the fit alone, so the reverse move is as likely.
   const double amount = 1 + std::floor(random.uniform() * 1.5 * std::sqrt(rarest));
-  if (amount > room) return;
+  if (amount > room) return false;
   const Atom step = change(cube_, counts_.data(), log_fitted_.data(), cells_, amount);
   const double log_ratio = step.log_weight + tilt * step.value;
-  if (log_ratio < 0 && random.uniform() > std::exp(log_ratio)) return;
+  if (log_ratio < 0 && random.uniform() > std::exp(log_ratio)) return false;
   for (std::size_t i = 0; i < cells_.size(); ++i) counts_[cells_[i]] += i % 2 ? -amount : amount;
   statistic_ += step.value;
+  return true;
 }
 
 }  // namespace condep

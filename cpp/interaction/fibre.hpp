@@ -25,22 +25,24 @@ struct Atom {
 // A Metropolis chain on a fibre, which starts from the observed table.
 class FibreWalk {
  public:
-  explicit FibreWalk(const FittedCube& cube);
+  // A short trial run sets the length of a draw.
+  FibreWalk(const FittedCube& cube, Random& random);
 
   // Moves on to a nearly independent table, with probabilities tilted by exp(tilt·G). Returns its
   // G.
   double next(double tilt, Random& random);
 
-  [[nodiscard]] static double proposals_per_draw(const FittedCube& cube);
+  // Infinite if the trial run could hardly move.
+  [[nodiscard]] double proposals_per_draw() const { return proposals_; }
 
  private:
-  void propose(double tilt, Random& random);
+  bool propose(double tilt, Random& random);
 
   const FittedCube& cube_;
   std::vector<double> counts_, log_fitted_;
   std::vector<std::size_t> levels_[3];  // Offsets along each axis, in a shuffled order.
   std::vector<std::size_t> cells_;
-  double statistic_, proposals_;
+  double statistic_, proposals_ = 0;
 };
 
 }  // namespace condep

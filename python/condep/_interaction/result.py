@@ -46,6 +46,7 @@ class InteractionResult(Report):
     interaction_distance: float
     """d(X1; X2 | target) − d(X1; X2), given the covariates. Negative is synergy."""
     _selection: Selection
+    _is_automatic: bool
 
     @property
     def n_dropped(self) -> int:
@@ -100,7 +101,8 @@ class InteractionResult(Report):
         return {name: plain(getattr(self, name)) for name in names.split()}
 
     def _pvalue(self) -> str:
-        return "roughly " * (self.method == "approximation") + format_pvalue(self.log_pvalue)
+        prefix = {"upper-bound": "at most ", "approximation": "roughly "}.get(self.method, "")
+        return prefix + format_pvalue(self.log_pvalue)
 
     def _cautions(self) -> Iterator[str]:
         if not self.df:
@@ -114,8 +116,13 @@ class InteractionResult(Report):
                 f"Only {self.n_informative:,} of {self.n:,} rows are in strata that can show an "
                 "interaction, so a large p-value is no evidence against one."
             )
-        if self.method == "chi2" and self.n_informative < 40 * self.df:
+        if not self._is_automatic and self.n_informative < 40 * self.df:
             yield "The table is sparse, so this p-value can be far off. Use the method 'auto'."
+        if self.method == "upper-bound":
+            yield (
+                "Strata that are too sparse to resample were held fixed, so a large p-value is no "
+                "evidence against an interaction. Merge rare levels."
+            )
         if self.method == "bootstrap" and self.pvalue * (self.n_resamples + 1) < 1.5:
             yield "No resample reached this G, so the true p-value may be far smaller."
         if self.method == "approximation":

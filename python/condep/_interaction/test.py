@@ -101,4 +101,5 @@ def interaction_test(
         interaction_information=measures.information,
         interaction_distance=measures.distance,
         _selection=selection,
+        _is_automatic=method == "auto",
     )

@@ -1,0 +1,106 @@
+"""The level and the tail of interaction_test, on simulated tables. It takes several minutes.
+
+Run `python -m benchmarks.interaction_study [level] [tail]`.
+"""
+
+import math
+import sys
+
+import numpy as np
+from benchmarks.harness import print_table
+from scipy.stats import chi2
+
+from condep._core.interaction import fit_counts
+from condep._options import resolve_workers
+
+# The strata and the levels of the pair and the target, the rows, and the number of tables.
+LEVEL_DESIGNS = [
+    ((1, 3, 3, 2), 4000, 40_000),
+    ((1, 3, 3, 2), 300, 40_000),
+    ((1, 3, 3, 2), 60, 40_000),
+    ((1, 2, 2, 2), 40, 40_000),
+    ((1, 3, 3, 4), 120, 10_000),
+    ((1, 5, 5, 2), 100, 10_000),
+    ((4, 3, 3, 2), 400, 20_000),
+    ((40, 3, 3, 2), 2000, 10_000),
+]
+TAIL_DESIGNS = [
+    ((1, 2, 2, 2), 60),
+    ((1, 3, 3, 2), 100),
+    ((1, 3, 3, 2), 500),
+    ((1, 3, 3, 2), 4000),
+    ((1, 2, 2, 4), 150),
+]
+LEVELS = (0.05, 0.01, 0.001)
+
+
+def null_table(rng, shape, n):
+    """Draw a table with main effects and linked markers, but no interaction.
+
+    Three-level variables are genotypes, with minor allele frequencies from 0.05 to 0.5.
+    """
+
+    def log_shares(levels):
+        if levels != 3:
+            return np.log(rng.dirichlet(np.full(levels, 4)))
+        minor = rng.uniform(0.05, 0.5)
+        return np.log([(1 - minor) ** 2, 2 * minor * (1 - minor), minor**2])
+
+    n_strata, a, b, y = shape
+    logs = log_shares(a)[:, None, None] + log_shares(b)[:, None] + log_shares(y)
+    logs += sum(rng.normal(0, 0.5, pair) for pair in ((a, b, 1), (a, 1, y), (1, b, y)))
+    shares = np.exp(logs).ravel()
+    return rng.multinomial(n // n_strata, shares / shares.sum(), n_strata).reshape(shape)
+
+
+def describe(shape, n):
+    return {"table": "×".join(map(str, shape[1:])), "strata": shape[0], "rows": n}
+
+
+def rejections(shape, n, n_tables):
+    rng = np.random.default_rng([n, *shape])
+    found = {"chi2": [], "bootstrap": [], "auto": []}
+    for seed in range(n_tables):
+        model = fit_counts(null_table(rng, shape, n))
+        found["chi2"].append(model.chi2()[0])
+        # Rough p-values settle most tables.
+        rough = model.automatic(seed, 1, relative_error=0.3)[0]
+        found["auto"].append(rough if rough > math.log(0.15) else model.automatic(seed, 1)[0])
+        if seed < 2000:
+            found["bootstrap"].append(model.bootstrap(19, seed, 1)[0])
+
+    def percent(method, level):
+        return 100 * float(np.mean(np.array(found[method]) <= math.log(level) + 1e-12))
+
+    row = {f"{method} 5%": percent(method, 0.05) for method in ("chi2", "bootstrap")}
+    row |= {f"auto {100 * level:g}%": percent("auto", level) for level in LEVELS}
+    return describe(shape, n) | {"tables": n_tables} | row
+
+
+def tail_ratios(shape, n, hits=40):
+    """Return auto over the plain bootstrap, at values of G whose p-values are near each target."""
+    model = fit_counts(null_table(np.random.default_rng([n, *shape]), shape, n))
+    row = describe(shape, n)
+    for target in (1e-2, 1e-4, 1e-6):
+        statistic = chi2.isf(target, model.df)
+        for _ in range(3):
+            moved = model.with_statistic(statistic)
+            statistic += 2 * (moved.automatic(0, 1)[0] - math.log(target))
+        n_draws = int(max(hits / target, 1e6))
+        truth = moved.bootstrap(n_draws, 1, resolve_workers(-1))[0]
+        found, route = moved.automatic(2, 1)[:2]
+        row[f"{target:g}"] = f"{math.exp(found - truth):.2f} ({route})"
+    return row
+
+
+def main(parts=("level", "tail")):
+    if "level" in parts:
+        rows = [rejections(*design) for design in LEVEL_DESIGNS]
+        print_table("Null tables rejected, in percent (the bootstrap on 2,000 of them)", rows)
+    if "tail" in parts:
+        rows = [tail_ratios(*design) for design in TAIL_DESIGNS]
+        print_table("The p-value of auto over that of up to 40 million resamples", rows)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ("level", "tail"))
