@@ -61,12 +61,12 @@ def plot_interaction(cells: pd.DataFrame, heading: str, n_strata: int) -> "Figur
         slant = {"rotation": 40, "ha": "right"} if sum(map(len, ticks)) > 30 else {}
         panel.set_xticks(range(len(ticks)), ticks, **slant)
         panel.set(xlabel=names[0], xlim=(-0.4, len(ticks) - 0.6))
-        panel.set_ylabel(f"{names[2]} = {outcome} (%)")
+        panel.set_ylabel(f"{names[2]}: {outcome} (%)")
     for panel in axes.flat[len(shown_y) :]:
         panel.set_visible(False)
 
     handles += axes[0, 0].plot([], [], "--", color=GREY, linewidth=1)
-    labels = [*(f" {names[1]} = {key}" for key in keys), " Without interaction"]
+    labels = [*(f" {names[1]}: {key}" for key in keys), " Without interaction"]
     figure.legend(handles, labels, loc="outside right center", frameon=False, fontsize=9)
     heading += "\nObserved shares with 95% intervals"
     heading += f", pooled over {n_strata:,} strata" * (n_strata > 1)

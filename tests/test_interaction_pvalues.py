@@ -1,0 +1,163 @@
+"""The routes of interaction_test, against enumeration and plain resampling."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import gammaln
+
+from condep._core.interaction import fit_counts
+from condep._reference import interaction as reference
+
+# Laid out as [stratum][a][b][y].
+GENOTYPES = np.array([[[[61, 40], [22, 30], [1, 5]], [[25, 27], [16, 9], [3, 1]], [[2, 4], [3, 1], [1, 1]]]])  # fmt: skip
+
+
+def null_tables(rng, shape, n, size):
+    """Both markers have main effects and rare levels, and they are linked."""
+    n_strata, a, b, y = shape
+    i, j, k = np.ogrid[:a, :b, :y]
+    shares = np.exp(-1.1 * (i + j) + 0.9 * (i == j) + (k == 1) * (0.6 * i + 0.5 * j - 0.5)).ravel()
+    return rng.multinomial(n, shares / shares.sum(), (size, n_strata)).reshape(size, *shape)
+
+
+def endless_bootstrap(table):
+    """Return G and the probability of every 2×2×2 table that the bootstrap can draw."""
+    n, shares = table.sum(), reference.fit(table).fitted.ravel() / table.sum()
+    bars = np.array(list(itertools.combinations(range(n + 7), 7)))
+    cells = np.diff(bars, prepend=-1, append=n + 7) - 1
+    chances = np.exp(gammaln(n + 1) - gammaln(cells + 1).sum(axis=1) + cells @ np.log(shares))
+    # The fit moves one amount from the even cells to the odd ones, until their products agree.
+    signs = np.array([1, -1, -1, 1, -1, 1, 1, -1])
+    even, odd = cells[:, signs > 0].T.copy(), cells[:, signs < 0].T.copy()
+    low, high = -odd.min(axis=0), even.min(axis=0)
+    for _ in range(30):
+        middle = (low + high) / 2
+        is_short = (even - middle).prod(axis=0) > (odd + middle).prod(axis=0)
+        low, high = np.where(is_short, middle, low), np.where(is_short, high, middle)
+    fitted = cells - middle[:, None] * signs
+    return reference.deviance(cells.reshape(-1, 2, 2, 2), fitted.reshape(-1, 2, 2, 2)), chances
+
+
+@pytest.mark.parametrize("cells", [[4, 1, 1, 3, 1, 3, 2, 1], [6, 2, 1, 2, 1, 2, 2, 1]])
+def test_auto_is_within_a_factor_of_two_of_an_endless_bootstrap(cells):
+    table = np.reshape(cells, (1, 2, 2, 2))
+    statistics, chances = endless_bootstrap(table)
+    checked = []
+    for statistic in range(1, 25, 2):
+        truth = chances[statistics >= statistic].sum()
+        if truth > 1e-7:
+            model = fit_counts(table).with_statistic(statistic)
+            assert 0.5 < math.exp(model.automatic(statistic, 2)[0]) / truth < 2
+            checked.append(truth)
+        if truth > 1e-2:
+            assert math.exp(model.bootstrap(50_000, 0, 2)[0]) == pytest.approx(truth, rel=0.15)
+    assert min(checked) < 2e-6
+
+
+@pytest.mark.parametrize(("factor", "route"), [(1, "tilting"), (20, "corrected-chi2")])
+def test_auto_is_within_a_factor_of_two_of_a_long_bootstrap(factor, route):
+    model = fit_counts(GENOTYPES * factor).with_statistic(26)
+    truth, (found, taken, _, _) = model.bootstrap(1_500_000, 0, 2)[0], model.automatic(0, 2)
+    assert truth < math.log(1e-4)
+    assert taken == route
+    assert abs(found - truth) < math.log(2)
+
+
+@pytest.mark.parametrize("shape", [(1, 3, 3, 2), (2, 2, 3, 3)])
+def test_the_bootstrap_matches_the_plain_one(shape):
+    rng = np.random.default_rng(1)
+    table = null_tables(rng, shape, 250, 1)[0]
+    found = math.exp(fit_counts(table).bootstrap(20_000, 0, 2)[0])
+    assert 0.05 < found < 0.95
+    assert found == pytest.approx(reference.bootstrap_pvalue(table, 5000, rng), abs=0.03)
+
+
+@pytest.mark.parametrize(("shape", "mean"), [((8, 2, 2, 2), 2), ((3, 3, 3, 2), 1.3)])
+@pytest.mark.parametrize("strength", [0, 0.5, 0.9])
+def test_small_strata_match_the_exact_conditional_test(shape, mean, strength):
+    parity = np.indices(shape)[1:].sum(axis=0) % 2
+    table = np.random.default_rng(2).poisson(mean * (1 + strength * (2 * parity - 1)))
+    found, route, _, _ = fit_counts(table).automatic(0, 2)
+    assert route == "conditional"
+    assert found == pytest.approx(math.log(reference.conditional_pvalue(table)), abs=0.2)
+
+
+def test_walks_match_the_exact_conditional_test():
+    table = np.array([[[[7, 1], [2, 6], [3, 3]], [[1, 6], [7, 2], [3, 4]], [[3, 3], [2, 4], [6, 1]]]] * 2)  # fmt: skip
+    # So little effort leaves no time to list these strata's tables.
+    found = [fit_counts(table).automatic(seed, 1, relative_error=0.5) for seed in range(40)]
+    assert {route for _, route, _, _ in found} == {"conditional"}
+    truth = reference.conditional_pvalue(table)
+    assert truth < 1e-3
+    assert np.mean([math.exp(log) for log, *_ in found]) == pytest.approx(truth, rel=0.25)
+
+
+def test_strata_whose_every_table_has_the_same_g_are_no_evidence():
+    xor = np.indices((200, 2, 2, 2))[1:].sum(axis=0) % 2
+    model = fit_counts(xor)
+    assert model.chi2()[0] < -200
+    assert model.automatic(0, 1)[0] == pytest.approx(0, abs=1e-6)
+
+
+def test_a_table_too_sparse_to_walk_is_held_fixed():
+    table = np.random.default_rng(0).poisson(0.01, (1, 300, 300, 2))
+    model = fit_counts(table)
+    assert model.chi2()[0] < math.log(1e-3)
+    assert model.automatic(0, 1)[:2] == (pytest.approx(0, abs=1e-6), "upper-bound")
+
+
+@pytest.mark.parametrize(
+    ("shape", "n", "size"),
+    [
+        ((1, 3, 3, 2), 4000, 4000),
+        ((1, 3, 3, 2), 400, 4000),
+        ((1, 3, 3, 4), 200, 1000),
+        ((30, 3, 3, 2), 30, 2000),
+    ],
+)
+def test_the_level_with_main_effects_and_linked_markers(shape, n, size):
+    tables = null_tables(np.random.default_rng(3), shape, n, size)
+    pvalues = np.exp(
+        [fit_counts(t).automatic(i, 1, relative_error=0.2)[0] for i, t in enumerate(tables)]
+    )
+    for level in (0.05, 0.01):
+        assert abs(np.mean(pvalues <= level) - level) < 3.5 * math.sqrt(level / size)
+
+
+@pytest.mark.parametrize(
+    ("table", "statistic", "route"),
+    [
+        (GENOTYPES, 3, "bootstrap"),
+        (GENOTYPES, 20, "tilting"),
+        (np.reshape([6, 2, 1, 2, 1, 2, 2, 1], (1, 2, 2, 2)), 21, "splitting"),
+        (np.full((2, 4, 4, 3), 2), 90, "conditional"),
+    ],
+)
+def test_a_seed_gives_one_result_on_any_number_of_threads(table, statistic, route):
+    model = fit_counts(table).with_statistic(statistic)
+    assert model.automatic(5, 1)[1] == route
+    assert model.automatic(5, 1) == model.automatic(5, 64) != model.automatic(6, 1)
+    assert model.bootstrap(2000, 5, 1) == model.bootstrap(2000, 5, 64)
+
+
+@pytest.mark.parametrize("n_strata", [1, 5])
+def test_huge_values_of_g_stay_in_order(n_strata):
+    table = np.repeat(GENOTYPES, n_strata, axis=0)
+    found = [fit_counts(table).with_statistic(g).automatic(0, 1) for g in (200, 400, 4000)]
+    assert found[-1][1] == "approximation"
+    assert -30 > found[0][0] > found[1][0] > found[2][0] > -math.inf
+
+
+@given(st.integers(0, 2**32))
+def test_counts_of_very_different_sizes_give_a_pvalue(seed):
+    rng = np.random.default_rng(seed)
+    shape = rng.integers([1, 2, 2, 2], [3, 4, 4, 4])
+    margins = [rng.normal(0, 5, np.where(np.arange(4) == axis, 1, shape)) for axis in (1, 2, 3)]
+    model = fit_counts(rng.poisson(np.exp(np.minimum(3 + sum(margins), 26))))
+    log_pvalue, _, error, _ = model.automatic(seed, 1, relative_error=0.3)
+    assert -math.inf < log_pvalue <= 0
+    assert 0 <= error < 2
