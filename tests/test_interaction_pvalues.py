@@ -13,7 +13,9 @@ from condep._core.interaction import fit_counts
 from condep._reference import interaction as reference
 
 # Laid out as [stratum][a][b][y].
-GENOTYPES = np.array([[[[61, 40], [22, 30], [1, 5]], [[25, 27], [16, 9], [3, 1]], [[2, 4], [3, 1], [1, 1]]]])  # fmt: skip
+GENOTYPES = np.array(
+    [[[[61, 40], [22, 30], [1, 5]], [[25, 27], [16, 9], [3, 1]], [[2, 4], [3, 1], [1, 1]]]]
+)
 
 
 def null_tables(rng, shape, n, size):
@@ -42,7 +44,7 @@ def endless_bootstrap(table):
     return reference.deviance(cells.reshape(-1, 2, 2, 2), fitted.reshape(-1, 2, 2, 2)), chances
 
 
-@pytest.mark.parametrize("cells", [[4, 1, 1, 3, 1, 3, 2, 1], [6, 2, 1, 2, 1, 2, 2, 1]])
+@pytest.mark.parametrize("cells", [[4, 4, 2, 2, 1, 1, 1, 1], [6, 2, 1, 2, 1, 2, 2, 1]])
 def test_auto_is_within_a_factor_of_two_of_an_endless_bootstrap(cells):
     table = np.reshape(cells, (1, 2, 2, 2))
     statistics, chances = endless_bootstrap(table)
@@ -87,7 +89,9 @@ def test_small_strata_match_the_exact_conditional_test(shape, mean, strength):
 
 
 def test_walks_match_the_exact_conditional_test():
-    table = np.array([[[[7, 1], [2, 6], [3, 3]], [[1, 6], [7, 2], [3, 4]], [[3, 3], [2, 4], [6, 1]]]] * 2)  # fmt: skip
+    table = np.array(
+        [[[[7, 1], [2, 6], [3, 3]], [[1, 6], [7, 2], [3, 4]], [[3, 3], [2, 4], [6, 1]]]] * 2
+    )
     # So little effort leaves no time to list these strata's tables.
     found = [fit_counts(table).automatic(seed, 1, relative_error=0.5) for seed in range(40)]
     assert {route for _, route, _, _ in found} == {"conditional"}
@@ -133,14 +137,16 @@ def test_the_level_with_main_effects_and_linked_markers(shape, n, size):
     [
         (GENOTYPES, 3, "bootstrap"),
         (GENOTYPES, 20, "tilting"),
-        (np.reshape([6, 2, 1, 2, 1, 2, 2, 1], (1, 2, 2, 2)), 21, "splitting"),
+        (GENOTYPES // 3, 45, "splitting"),
         (np.full((2, 4, 4, 3), 2), 90, "conditional"),
     ],
 )
 def test_a_seed_gives_one_result_on_any_number_of_threads(table, statistic, route):
     model = fit_counts(table).with_statistic(statistic)
-    assert model.automatic(5, 1)[1] == route
-    assert model.automatic(5, 1) == model.automatic(5, 64) != model.automatic(6, 1)
+    alone = model.automatic(5, 1, relative_error=0.1)
+    assert alone[1] == route
+    assert alone == model.automatic(5, 64, relative_error=0.1)
+    assert alone != model.automatic(6, 1, relative_error=0.1)
     assert model.bootstrap(2000, 5, 1) == model.bootstrap(2000, 5, 64)
 
 

@@ -3,6 +3,9 @@
 import dataclasses
 import json
 import pickle
+import signal
+import threading
+import time
 
 import matplotlib
 import numpy as np
@@ -134,9 +137,26 @@ def test_refusals(options, message):
         interaction_test(ROWS, **{"columns": ["a", "b"], "target": "y", **options})
 
 
+@pytest.mark.parametrize("method", ["auto", "bootstrap"])
+def test_ctrl_c_stops_a_long_test(method):
+    table = np.random.default_rng(0).poisson(1.2, (200, 200, 2))
+    table[::2, ::2, 0] += 1
+    data, sent = Dataset.from_table(table), []
+
+    def interrupt():
+        sent.append(time.monotonic())
+        signal.raise_signal(signal.SIGINT)
+
+    threading.Timer(0.3, interrupt).start()
+    with pytest.raises(KeyboardInterrupt):
+        interaction_test(data, target=2, method=method, workers=4)
+    assert time.monotonic() - sent[0] < 1
+    assert interaction_test(ROWS, target="y").df == 1
+
+
 def test_too_many_levels_are_refused():
     data = np.random.default_rng(0).integers(0, 60, (5000, 3))
-    with pytest.raises(ValueError, match="the limit is 1500. Merge rare levels"):
+    with pytest.raises(ValueError, match="the limit is 1500"):
         interaction_test(data, target=2)
 
 

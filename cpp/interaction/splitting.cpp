@@ -12,7 +12,7 @@
 namespace condep {
 namespace {
 
-constexpr std::size_t kParticles = 128, kKept = 32, kStepsEach = 3;
+constexpr std::size_t kParticles = 256, kKept = 64, kStepsEach = 4;
 
 struct Particle {
   std::vector<double> point;
@@ -89,7 +89,7 @@ class Splitter {
 
 PValue split_bootstrap_pvalue(const InteractionModel& model, const InteractionOptions& options) {
   const double time = resample_nanoseconds(model) * 10 * kParticles * kStepsEach;
-  const double most = std::clamp(5e8 / time, 8.0, std::max(options.effective_draws() / 8, 8.0));
+  const double most = std::clamp(1e9 / time, 4.0, std::max(options.effective_draws() / 8, 4.0));
   const double log_smallest = std::log(std::max(options.smallest_pvalue, 1e-30));
   return average_replicates([&](auto seed) { return Splitter(model, seed).run(log_smallest); },
                             time, static_cast<std::size_t>(most), options);
