@@ -47,7 +47,6 @@ def mic_rows(fast_mine):
         ("M2: noisy sine", noisy_sine, 1000),
         ("M3: noisy sine", noisy_sine, 10_000),
         ("noise", noise, 1000),
-        ("noise", noise, 10_000),
     ]
     for estimator in ("approx", "e"):
         for label, simulate, n in cases:

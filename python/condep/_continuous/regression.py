@@ -18,8 +18,10 @@ _MOST_FACTORS = 4
 _ROUNDS = 6
 _UNDERSMOOTHING = 5
 _ROUNDING = 1e-11
-_ROWS_AT_ONCE = 4096
+_ROWS_AT_ONCE = 1024
 _MOST_VALUES_KEPT = 2**23
+_SWEEPS = 15
+"""How often the fits of two targets go through the rows."""
 
 
 def standardised(column: Column) -> Floats:
@@ -91,7 +93,8 @@ def _smoothest_products(
 class _CurvedTerms:
     """Each column's splines, and products across columns, scaled down by their roughness."""
 
-    def __init__(self, linear: Sequence[Floats]) -> None:
+    def __init__(self, linear: Sequence[Floats], report: Callable[[float], object]) -> None:
+        self._report, self._n_built = report, 0
         self._linear, self._n = linear, len(linear[0])
         self._kept: list[tuple[slice, Floats]] = []
         n_knots = int(min(2 * self._n**0.4 + 2, _MOST_KNOTS, 3 + _MOST_PRODUCTS / len(linear)))
@@ -140,7 +143,10 @@ class _CurvedTerms:
             design = functions[self._factors[:, 0]] * self._scales[:, np.newaxis]
             for factors in self._factors.T[1:]:
                 if factors.max() >= 0:
-                    design *= functions[factors]
+                    first = np.argmax(factors >= 0)
+                    design[first:] *= functions[factors[first:]]
+            self._n_built += rows.stop - start
+            self._report(self._n_built / (_SWEEPS * self._n))
             yield rows, design.T
 
 
@@ -218,9 +224,11 @@ class _Equations:
 
 
 class Regression:
-    """The regression of any target on the same columns."""
+    """The regression of two targets on the same columns. ``report`` is told the share done."""
 
-    def __init__(self, given: Sequence[Column], *, splines: bool) -> None:
+    def __init__(
+        self, given: Sequence[Column], *, splines: bool, report: Callable[[float], object]
+    ) -> None:
         n = len(given[0].numbers)
         n_terms = sum(1 if c.labels is None else len(np.unique(c.numbers)) - 1 for c in given)
         if n_terms > MAX_LINEAR_TERMS:
@@ -235,7 +243,7 @@ class Regression:
             raise ValueError(
                 f"Regression on y needs at least {n_terms + 4:,} complete rows, not {n:,}."
             )
-        self._curves = _CurvedTerms(linear) if splines else None
+        self._curves = _CurvedTerms(linear, report) if splines else None
         self._equations = None
         if self._curves is not None and len(self._curves.groups):
             self._equations = _Equations(self._plane, self._curves, np.ones(n))

@@ -14,6 +14,23 @@ from condep._reports import Report, format_report
 _T = TypeVar("_T")
 
 
+class ShareBar(Progress):
+    """A bar that any thread may tell the share done."""
+
+    def __init__(self, progress: bool | None) -> None:
+        super().__init__(100, progress, unit="%")
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> "ShareBar":
+        super().__enter__()
+        return self
+
+    def report(self, share: float) -> None:
+        with self._lock:
+            if share < 1:
+                self.reach(int(100 * share))
+
+
 class Resampling:
     """Checked options, with which to run a kernel."""
 
@@ -24,14 +41,8 @@ class Resampling:
         self.progress = progress
 
     def run(self, kernel: Callable[..., _T], *arguments: Any) -> _T:
-        lock = threading.Lock()  # Any of the kernel's threads may report.
-
-        def report(share: float) -> None:
-            with lock:
-                bar.reach(int(100 * share))
-
-        with Progress(100, self.progress, unit="%") as bar:
-            return kernel(*arguments, self.n_resamples, self.seed, self.workers, report)
+        with ShareBar(self.progress) as bar:
+            return kernel(*arguments, self.n_resamples, self.seed, self.workers, bar.report)
 
     def pvalue(self, n_as_extreme: Any) -> Any:
         return (1.0 + n_as_extreme) / (1 + self.n_resamples)

@@ -18,7 +18,7 @@ from condep._continuous.columns import (
 )
 from condep._continuous.distance import DistanceCorrelationResult, correlate
 from condep._continuous.regression import Fit, Regression, standardised
-from condep._continuous.resampling import Resampling
+from condep._continuous.resampling import Resampling, ShareBar
 from condep._core import continuous as kernels
 from condep._data.dataset import Missing
 from condep._options import Rng, check_choice
@@ -147,7 +147,7 @@ def residual_distance_correlation(
     x1, x2 : sequences of n numbers
     y : sequence of n numbers or labels, or a table with n rows of them
     regression : {"spline", "linear"}
-        Penalised cubic splines, with products for pairs of columns, or least squares on y itself.
+        Penalised cubic splines, with products across columns, or least squares on y itself.
         A linear fit leaves any curved effect of y in the statistic.
     n_resamples, rng, workers, progress
         As for `mic`.
@@ -166,8 +166,8 @@ def residual_distance_correlation(
     y_parts = split_columns(y, "y")
     rows = complete_rows({"x1": x1, "x2": x2} | y_parts, missing, may_hold_labels=list(y_parts))
     targets, given = rows.columns[:2], rows.columns[2:]
-    with one_blas_thread():
-        model = Regression(given, splines=regression == "spline")
+    with one_blas_thread(), ShareBar(progress) as bar:
+        model = Regression(given, splines=regression == "spline", report=bar.report)
         fits, log_spreads = zip(*(model.fit(standardised(c)) for c in targets), strict=True)
     residuals = np.column_stack([fit.residuals for fit in fits])
     residuals.flags.writeable = False

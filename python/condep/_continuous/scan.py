@@ -27,7 +27,8 @@ from condep._scan.sets import Sets, scanned_columns
 MAX_EXPANDED_VALUES = 10**8
 
 _NANOSECONDS_PER_BATCH = 100e6
-_FEWEST_PAIRS_PER_BATCH = 8
+_PAIRS_PER_BATCH = 8, 16_384
+"""The fewest keep the threads evenly loaded. The most keep the sort of the first batch short."""
 
 
 class Search(NamedTuple):
@@ -45,7 +46,7 @@ class MicJob(BatchJob):
     ) -> None:
         self._ranks, self._search, self._resampling = ranks, search, resampling
         n_pairs = int(_NANOSECONDS_PER_BATCH / self._kernel.nanoseconds_per_pair)
-        super().__init__(sets, max(n_pairs, _FEWEST_PAIRS_PER_BATCH))
+        super().__init__(sets, int(np.clip(n_pairs, *_PAIRS_PER_BATCH)))
 
     @cached_property
     def _kernel(self) -> kernels.MicScan:
