@@ -37,22 +37,26 @@ class SetFamily::TileScreen {
   }
 
  private:
+  static std::uint32_t whole(float df) { return std::min(static_cast<std::uint32_t>(df), Candidate::kMaxDf); }
+
   void screen_block(std::uint64_t rank, std::size_t first, std::size_t last, Gate& gate,
                     std::vector<Candidate>& out) {
     const LaneTables* tables = counter_ ? counter_->count(prefix_, first / kPartners) : nullptr;
     LaneScores scores;
-    if (tables) scorer_->score(*tables, scores);
+    if (tables) {
+      scorer_->score(*tables, scores);
+      if (family_.planes_->is_whole_block_packed(first / kPartners) && !gate.admits(scores.highest_score, whole(scores.fewest_df))) return;
+    }
     for (std::size_t partner = first; partner < last; ++partner) {
       if (!tables || !family_.planes_->is_packed(partner)) {
         out.push_back({family_.space_.id(partner, rank)});
         continue;
       }
       const float score = scores.score[partner % kPartners], df = scores.df[partner % kPartners];
-      const auto whole_df = std::min(static_cast<std::uint32_t>(df), Candidate::kMaxDf);
-      if (!gate.admits(score, whole_df)) continue;
+      if (!gate.admits(score, whole(df))) continue;
       // Fisher's normal approximation to χ² is good enough for an order.
       const float promise = df > 0 ? std::sqrt(std::max(score, 0.0f)) - std::sqrt(df) : score;
-      out.push_back({family_.space_.id(partner, rank), score, whole_df, promise});
+      out.push_back({family_.space_.id(partner, rank), score, whole(df), promise});
     }
   }
 
@@ -76,7 +80,7 @@ SetFamily::SetFamily(const SetSpace& space, std::vector<Column> columns, std::ve
       (target && space.size() != 2))
     throw std::invalid_argument("The columns, sets, target and score do not belong together.");
   // Observed over expected can reach n^(size − 1), which must fit a float.
-  const bool fits_floats = (space.size() - 1) * std::bit_width(n_rows()) < 127;
+  const bool fits_floats = (space.size() - 1) * std::bit_width(n_rows()) < 110;
   if (!weights.empty() || !tester.allows_screen() || !fits_floats) return;
   std::vector<Column> placed;
   for (const auto column : space.order()) placed.push_back(columns_[column]);

@@ -63,8 +63,9 @@ bool BitPlanes::suit(std::span<const Column> columns, const RowGroups& groups) {
 BitPlanes::BitPlanes(std::span<const Column> columns, RowGroups groups, unsigned workers)
     : groups_(std::move(groups)), stride_(groups_.n_words() + groups_.n_groups()) {
   block_axes_.resize((columns.size() + kPartners - 1) / kPartners);
+  blocks_packed_.assign(block_axes_.size(), true);
   for (std::size_t c = 0; c < columns.size(); ++c) {
-    packed_.push_back(columns[c].n_levels <= kMaxLevels);
+    blocks_packed_[c / kPartners] &= packed_.emplace_back(columns[c].n_levels <= kMaxLevels);
     const Axis own = axes_.emplace_back(axis_of(columns[c]));
     first_plane_.push_back(first_plane_.back() + own.n_slots() - 1);
     Axis& shared = block_axes_[c / kPartners];
@@ -107,10 +108,8 @@ void BitPlanes::pack(const Column& column, std::size_t index, std::span<const st
     for (std::size_t slot = 1; slot < axes_[index].n_slots(); ++slot) {
       std::uint32_t* words = planes_.get() + plane_of(index, slot) * stride_;
       const std::uint64_t code = std::min<std::uint64_t>(slot, column.n_levels);
-      for (std::size_t word = 0; word < n_words; ++word)
-        words[word] = mark_equal(in_order + word * kWordBits, code);
       for (std::size_t g = 0; g < groups_.n_groups(); ++g)
-        words[n_words + g] = count_in_group(words, groups_, g);
+        words[n_words + g] = write_group(words, groups_, g, [&](std::size_t word) CONDEP_KERNEL { return mark_equal(in_order + word * kWordBits, code); });
     }
   });
 }

@@ -46,6 +46,7 @@ class BitPlanes {
 
   [[nodiscard]] const RowGroups& groups() const { return groups_; }
   [[nodiscard]] bool is_packed(std::size_t column) const { return packed_[column]; }
+  [[nodiscard]] bool is_whole_block_packed(std::size_t block) const { return blocks_packed_[block]; }
   [[nodiscard]] Axis axis(std::size_t column) const { return axes_[column]; }
   [[nodiscard]] Axis block_axis(std::size_t block) const { return block_axes_[block]; }
   [[nodiscard]] std::size_t n_planes() const { return first_plane_.back(); }
@@ -67,18 +68,20 @@ class BitPlanes {
 
   RowGroups groups_;
   std::size_t stride_;
-  std::vector<bool> packed_;
+  std::vector<std::uint8_t> packed_, blocks_packed_;
   std::vector<Axis> axes_, block_axes_;
   std::vector<std::size_t> first_plane_{0}, first_block_plane_{0};
   std::unique_ptr<std::uint32_t[]> planes_;
   std::unique_ptr<LaneWords[]> block_planes_;
 };
 
-CONDEP_INLINE std::uint32_t count_in_group(const std::uint32_t* plane, const RowGroups& groups,
-                                           std::size_t group) {
+// Sets the words of one group of a plane, and returns how many rows they mark.
+template <class WordAt>
+CONDEP_INLINE std::uint32_t write_group(std::uint32_t* __restrict plane, const RowGroups& groups, std::size_t group, const WordAt& word_at) {
   std::uint32_t count = 0;
-  for (std::size_t word = groups.first_word[group]; word < groups.first_word[group + 1]; ++word)
-    count += static_cast<std::uint32_t>(std::popcount(plane[word]));
+  const std::size_t last = groups.first_word[group + 1];
+  for (std::size_t word = groups.first_word[group]; word < last; ++word)
+    count += static_cast<std::uint32_t>(std::popcount(plane[word] = word_at(word)));
   return count;
 }
 

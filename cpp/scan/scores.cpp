@@ -3,12 +3,20 @@
 #include <algorithm>
 #include <bit>
 
+// Lets a table of known shape stay in registers.
+#ifdef __GNUC__
+#define CONDEP_UNROLL _Pragma("GCC unroll 9")
+#else
+#define CONDEP_UNROLL
+#endif
+
 namespace condep {
 namespace {
 
 constexpr float kFilled = 2;  // The count from which a cell is more than nearly empty.
 // What rounding can take from a sum of N log(N/E): for each row, and in proportion to the sum.
 constexpr float kErrorPerRow = 1e-6f, kRelativeError = 1e-4f;
+constexpr float kTiny = 1e-37f;
 
 // log x within 2e-7 of itself. It is finite at 0, so that 0 log 0 is 0.
 CONDEP_INLINE float quick_log(float x) {
@@ -20,74 +28,103 @@ CONDEP_INLINE float quick_log(float x) {
          z * (2 + w * (0.66666667f + w * (0.4f + w * 0.29f)));
 }
 
-CONDEP_INLINE float at_least(float x, float least) { return x > least ? x : least; }
+// One of the two must not be negative. Their bits are then in the same order, and compare faster.
+CONDEP_INLINE float at_least(float x, float least) {
+  const auto a = std::bit_cast<std::int32_t>(x), b = std::bit_cast<std::int32_t>(least);
+  return std::bit_cast<float>(a > b ? a : b);
+}
 CONDEP_INLINE float one_if(bool condition) { return condition ? 1.0f : 0.0f; }
 CONDEP_INLINE float as_float(std::uint32_t count) {
   return static_cast<float>(static_cast<std::int32_t>(count));
 }
 
+// G as a sum over cells. Without `Logs` it is an upper bound at a third of the cost, from
+// log r ≤ (r − 1)(r + 5)/(4r + 2), which is within 10% while no count is thrice its expectation.
+template <bool Logs>
+struct Deviance {
+  LaneFloats sum{}, surplus{};
+
+  CONDEP_INLINE void add(std::size_t lane, float count, float expected) {
+    const float twice = expected + expected;
+    if constexpr (Logs) {
+      sum[lane] += (count + count) * quick_log(count / at_least(expected, kTiny));
+    } else {
+      const float gap = count - expected;
+      sum[lane] +=
+          gap * gap * ((count + twice) / at_least(expected * (count + count + expected), kTiny));
+    }
+    surplus[lane] = at_least(surplus[lane], count - twice - expected);
+  }
+
+  [[nodiscard]] CONDEP_INLINE bool needs_logs() const {
+    std::uint32_t any = 0;
+    CONDEP_EACH_LANE(lane) any |= std::bit_cast<std::uint32_t>(surplus[lane]);
+    return any != 0;
+  }
+};
+
 CONDEP_INLINE void clear(LaneFloats* values, std::size_t count) {
   for (std::size_t i = 0; i < count; ++i) CONDEP_EACH_LANE(lane) values[i][lane] = 0;
 }
 
-// One table in each lane, over the levels of LaneTables. `Size` is its number of axes, or 0 for
-// any.
-template <std::size_t Size>
+// One table in each lane. `Size` is its number of axes, or 0 for any. `Levels` is that of every
+// axis, or 0 for any.
+template <std::size_t Size, std::size_t Levels>
 class Layer {
  public:
   CONDEP_INLINE Layer(const LaneTables& tables, LaneFloats*& scratch)
       : tables_(tables),
-        size_(tables.axes.size()),
-        n_cells_(tables.cells.size()),
-        n_levels_(tables.levels.back() + 1),
         cells_(scratch),
-        margins_(cells_ + n_cells_),
-        inverses_(margins_ + n_levels_) {
-    scratch = inverses_ + n_levels_;
+        margins_(cells_ + n_cells()),
+        shares_(margins_ + n_levels()) {
+    scratch = shares_ + n_levels();
   }
 
-  CONDEP_INLINE void reset() { clear(cells_, n_cells_ + n_levels_), clear(&n_, 1); }
-
-  CONDEP_INLINE void add_group(std::size_t group) {
-    for (std::size_t cell = 0; cell < n_cells_; ++cell) {
-      const LaneWords& counts = tables_.counts[tables_.cells[cell] + group];
-      LaneFloats values;
-      CONDEP_EACH_LANE(lane) cells_[cell][lane] += values[lane] = as_float(counts[lane]);
+  // Takes the sum of these groups' tables.
+  CONDEP_INLINE void load(std::size_t first_group, std::size_t last_group) {
+    clear(margins_, n_levels());
+    CONDEP_UNROLL
+    for (std::size_t cell = 0, end = n_cells(); cell < end; ++cell) {
+      const LaneWords* counts = tables_.counts.data() + tables_.cells[cell];
+      CONDEP_EACH_LANE(lane) cells_[cell][lane] = as_float(counts[first_group][lane]);
+      for (std::size_t group = first_group + 1; group < last_group; ++group)
+        CONDEP_EACH_LANE(lane) cells_[cell][lane] += as_float(counts[group][lane]);
       for (std::size_t j = 0; j < size(); ++j) {
-        LaneFloats& margin = margins_[level(cell, j)];
-        CONDEP_EACH_LANE(lane) margin[lane] += values[lane];
+        const std::size_t level = level_of(cell, j);
+        CONDEP_EACH_LANE(lane) margins_[level][lane] += cells_[cell][lane];
       }
     }
     clear(&n_, 1);
-    for (std::size_t i = 0; i < tables_.axes[0].n_levels; ++i)
+    for (std::size_t i = 0; i < levels(0); ++i)
       CONDEP_EACH_LANE(lane) n_[lane] += margins_[i][lane];
   }
 
-  // Adds n times the multiinformation, as Σ N log(N/E).
-  CONDEP_INLINE void add_information(LaneFloats& total) {
-    // The first axis leaves out the factor n, so that a cell's product is 1/E.
-    for (std::size_t i = 0; i < n_levels_; ++i) {
-      const float share = one_if(i >= tables_.axes[0].n_levels);
-      CONDEP_EACH_LANE(lane)
-      inverses_[i][lane] = at_least(share * n_[lane], 1) / at_least(margins_[i][lane], 1);
-    }
-    for (std::size_t cell = 0; cell < n_cells_; ++cell) {
-      LaneFloats ratio;
-      CONDEP_EACH_LANE(lane) ratio[lane] = cells_[cell][lane];
-      for (std::size_t j = 0; j < size(); ++j) {
-        const LaneFloats& inverse = inverses_[level(cell, j)];
-        CONDEP_EACH_LANE(lane) ratio[lane] *= inverse[lane];
+  // Adds G of mutual independence.
+  template <bool Logs>
+  CONDEP_INLINE void add_statistic(Deviance<Logs>& deviance) {
+    LaneFloats inverse;
+    CONDEP_EACH_LANE(lane) inverse[lane] = 1 / at_least(n_[lane], 1);
+    for (std::size_t i = levels(0); i < n_levels(); ++i)
+      CONDEP_EACH_LANE(lane) shares_[i][lane] = margins_[i][lane] * inverse[lane];
+    CONDEP_UNROLL
+    for (std::size_t cell = 0, end = n_cells(); cell < end; ++cell) {
+      const LaneFloats &first = margins_[level_of(cell, 0)], &second = shares_[level_of(cell, 1)];
+      LaneFloats expected;
+      CONDEP_EACH_LANE(lane) expected[lane] = first[lane] * second[lane];
+      for (std::size_t j = 2; j < size(); ++j) {
+        const LaneFloats& share = shares_[level_of(cell, j)];
+        CONDEP_EACH_LANE(lane) expected[lane] *= share[lane];
       }
-      CONDEP_EACH_LANE(lane) total[lane] += cells_[cell][lane] * quick_log(ratio[lane]);
+      CONDEP_EACH_LANE(lane) deviance.add(lane, cells_[cell][lane], expected[lane]);
     }
   }
 
-  // Adds n times the entropy of each of two axes.
+  // Adds 2n times the entropy of each of two axes.
   CONDEP_INLINE void add_entropies(LaneFloats (&totals)[2]) const {
-    for (std::size_t i = 0; i < n_levels_; ++i) {
-      LaneFloats& total = totals[i >= tables_.axes[0].n_levels];
+    for (std::size_t i = 0; i < n_levels(); ++i) {
+      LaneFloats& total = totals[i >= levels(0)];
       CONDEP_EACH_LANE(lane)
-      total[lane] += margins_[i][lane] * quick_log(n_[lane] / at_least(margins_[i][lane], 1));
+      total[lane] += 2 * margins_[i][lane] * quick_log(n_[lane] / at_least(margins_[i][lane], 1));
     }
   }
 
@@ -99,7 +136,7 @@ class Layer {
     const LaneFloats* margin = margins_;
     for (std::size_t j = 0; j < size(); ++j) {
       LaneFloats seen{};
-      for (std::size_t i = 0; i < tables_.axes[j].n_levels; ++i, ++margin)
+      for (std::size_t i = 0; i < levels(j); ++i, ++margin)
         CONDEP_EACH_LANE(lane) seen[lane] += one_if((*margin)[lane] >= least);
       CONDEP_EACH_LANE(lane) {
         cells[lane] *= seen[lane];
@@ -108,47 +145,49 @@ class Layer {
     }
     if (filled_only) {
       clear(&cells, 1);
-      for (std::size_t cell = 0; cell < n_cells_; ++cell)
+      for (std::size_t cell = 0; cell < n_cells(); ++cell)
         CONDEP_EACH_LANE(lane) cells[lane] += one_if(cells_[cell][lane] >= kFilled);
     }
     CONDEP_EACH_LANE(lane) total[lane] += at_least(cells[lane] - parameters[lane], 0);
   }
 
  private:
-  CONDEP_INLINE std::size_t size() const { return Size ? Size : size_; }
-  CONDEP_INLINE std::size_t level(std::size_t cell, std::size_t axis) const {
-    return tables_.levels[cell * size() + axis];
+  static_assert(Size <= 3);
+  static constexpr std::size_t kCells = Levels * Levels * (Size == 3 ? Levels : 1);
+
+  CONDEP_INLINE std::size_t size() const { return Size ? Size : tables_.axes.size(); }
+  CONDEP_INLINE std::size_t levels(std::size_t axis) const {
+    return Levels ? Levels : tables_.axes[axis].n_levels;
+  }
+  CONDEP_INLINE std::size_t n_cells() const { return Levels ? kCells : tables_.cells.size(); }
+  CONDEP_INLINE std::size_t n_levels() const {
+    return Levels ? Size * Levels : tables_.levels.back() + 1;
+  }
+  CONDEP_INLINE std::size_t level_of(std::size_t cell, std::size_t axis) const {
+    if constexpr (Levels > 0) {
+      const std::size_t later = Size - 1 - axis;
+      return axis * Levels + cell / (later == 0 ? 1 : later == 1 ? Levels : Levels * Levels) % Levels;
+    } else {
+      return tables_.levels[cell * size() + axis];
+    }
   }
 
   const LaneTables& tables_;
-  std::size_t size_, n_cells_, n_levels_;
-  LaneFloats *cells_, *margins_, *inverses_;
+  LaneFloats *cells_, *margins_, *shares_;
   LaneFloats n_;
 };
 
-template <std::size_t Size>
-CONDEP_INLINE void score_independence(const LaneTables& tables, const RowGroups& groups,
-                                      bool filled_only, LaneFloats* scratch, LaneScores& out) {
-  Layer<Size> layer(tables, scratch);
-  for (std::size_t group = 0; group < groups.n_groups(); ++group) {
-    layer.reset();
-    layer.add_group(group);
-    layer.add_information(out.score);
-    layer.add_df(filled_only, out.df);
-  }
-}
-
 // Any model without interaction bounds the fitted one's G. This one gives the target, in each cell
 // of the pair, the odds of naive Bayes: Kirkwood's superposition, normalised cell by cell.
-// `Levels` is that of both axes, or 0 for any.
-template <std::size_t Levels>
-CONDEP_INLINE void score_interaction(const LaneTables& tables, std::size_t first_group,
-                                     std::size_t n_layers, float least, LaneFloats* scratch,
-                                     LaneScores& out) {
+// `Levels` is that of both axes and `Layers` that of the target, or 0 for any.
+template <std::size_t Levels, std::size_t Layers, bool Logs>
+CONDEP_INLINE void add_interaction(const LaneTables& tables, std::size_t first_group,
+                                   std::size_t layers, float least, LaneFloats* margins,
+                                   Deviance<Logs>& deviance, LaneFloats& df) {
   const std::size_t n_rows = Levels ? Levels : tables.axes[0].n_levels;
-  const std::size_t n_columns = Levels ? Levels : tables.axes[1].n_levels,
-                    n_levels = n_rows + n_columns;
-  LaneFloats *const margins = scratch, *const used = margins + n_layers * n_levels;
+  const std::size_t n_columns = Levels ? Levels : tables.axes[1].n_levels;
+  const std::size_t n_levels = n_rows + n_columns, n_layers = Layers ? Layers : layers;
+  LaneFloats* const used = margins + n_layers * n_levels;
   const LaneWords* const counts = tables.counts.data() + first_group;
   const std::uint32_t* const cells = tables.cells.data();
 
@@ -160,128 +199,165 @@ CONDEP_INLINE void score_interaction(const LaneTables& tables, std::size_t first
       LaneFloats row{};
       for (std::size_t b = 0; b < n_columns; ++b) {
         const LaneWords& cell = counts[cells[a * n_columns + b] + y];
-        CONDEP_EACH_LANE(lane)
-        row[lane] += as_float(cell[lane]), columns[b][lane] += as_float(cell[lane]);
+        CONDEP_EACH_LANE(lane) {
+          const float count = as_float(cell[lane]);
+          row[lane] += count, columns[b][lane] += count;
+        }
       }
       CONDEP_EACH_LANE(lane) size[lane] += rows[a][lane] = row[lane];
     }
-    for (std::size_t a = 0; a < n_rows; ++a)
-      CONDEP_EACH_LANE(lane) rows[a][lane] /= at_least(size[lane], 1);
+    CONDEP_EACH_LANE(lane) size[lane] = 1 / at_least(size[lane], 1);
+    for (std::size_t a = 0; a < n_rows; ++a) CONDEP_EACH_LANE(lane) rows[a][lane] *= size[lane];
   }
 
   // A pair of levels with k counted cells has k − 1 log odds. The df is at least their number, less
   // the main effects of the levels that have any.
-  LaneFloats sum{}, odds{};
+  LaneFloats odds{};
   clear(used, n_levels);
   for (std::size_t a = 0; a < n_rows; ++a) {
     for (std::size_t b = 0; b < n_columns; ++b) {
       const LaneWords* const cell = counts + cells[a * n_columns + b];
+      const LaneFloats *const row = margins + a, *const column = margins + n_rows + b;
       LaneFloats size{}, weight{}, counted{};
       for (std::size_t y = 0; y < n_layers; ++y) {
-        const LaneFloats &row = margins[y * n_levels + a],
-                         &column = margins[y * n_levels + n_rows + b];
-        CONDEP_EACH_LANE(lane) {
-          size[lane] += as_float(cell[y][lane]);
-          weight[lane] += row[lane] * column[lane];
-          counted[lane] += one_if(as_float(cell[y][lane]) >= least);
-        }
-      }
-      for (std::size_t y = 0; y < n_layers; ++y) {
-        const LaneFloats &row = margins[y * n_levels + a],
-                         &column = margins[y * n_levels + n_rows + b];
         CONDEP_EACH_LANE(lane) {
           const float count = as_float(cell[y][lane]);
-          sum[lane] += count * quick_log(count * weight[lane] /
-                                         at_least(size[lane] * (row[lane] * column[lane]), 1e-15f));
+          size[lane] += count, counted[lane] += one_if(count >= least);
+          weight[lane] += row[y * n_levels][lane] * column[y * n_levels][lane];
         }
       }
       CONDEP_EACH_LANE(lane) {
         const float own = at_least(counted[lane] - 1, 0);
         odds[lane] += own, used[a][lane] += own, used[n_rows + b][lane] += own;
+        size[lane] /= at_least(weight[lane], kTiny);
       }
+      for (std::size_t y = 0; y < n_layers; ++y)
+        CONDEP_EACH_LANE(lane)
+        deviance.add(lane, as_float(cell[y][lane]),
+                     size[lane] * (row[y * n_levels][lane] * column[y * n_levels][lane]));
     }
   }
   LaneFloats effects{};
   for (std::size_t i = 0; i < n_levels; ++i)
     CONDEP_EACH_LANE(lane) effects[lane] += one_if(used[i][lane] > 0);
   const auto contrasts = static_cast<float>(n_layers - 1);
-  CONDEP_EACH_LANE(lane) {
-    out.score[lane] += sum[lane];
-    out.df[lane] += at_least(odds[lane] - contrasts * at_least(effects[lane] - 1, 0), 0);
-  }
+  CONDEP_EACH_LANE(lane)
+  df[lane] += at_least(odds[lane] - contrasts * at_least(effects[lane] - 1, 0), 0);
 }
 
-CONDEP_INLINE void score_measure(const LaneTables& tables, const RowGroups& groups,
-                                 bool is_distance, float error, LaneFloats* scratch,
-                                 LaneScores& out) {
-  Layer<2> layer(tables, scratch), pooled(tables, scratch);
-  LaneFloats plain{}, given{}, plain_entropies[2]{}, given_entropies[2]{};
-  for (std::size_t s = 0; s + 1 < groups.first_group.size(); ++s) {
-    pooled.reset();
-    for (std::size_t group = groups.first_group[s]; group < groups.first_group[s + 1]; ++group) {
-      layer.reset();
-      layer.add_group(group);
-      pooled.add_group(group);
-      layer.add_information(given);
+CONDEP_INLINE void summarise(LaneScores& out) {
+  std::int32_t highest = 0, fewest = INT32_MAX;
+  CONDEP_EACH_LANE(lane) {
+    highest = std::max(highest, std::bit_cast<std::int32_t>(out.score[lane]));
+    fewest = std::min(fewest, std::bit_cast<std::int32_t>(out.df[lane]));
+  }
+  out.highest_score = std::bit_cast<float>(highest), out.fewest_df = std::bit_cast<float>(fewest);
+}
+
+struct Task {
+  const LaneTables& tables;
+  const RowGroups& groups;
+  bool is_interaction, filled_only;
+  float error;
+  LaneFloats* scratch;
+};
+
+// Returns whether some count is so far above its expectation that only logarithms are tight.
+template <std::size_t Size, std::size_t Levels, bool Logs>
+bool score_statistic(const Task& task, LaneScores& out) {
+  bool needs_logs = false;
+  vectorised([&]() CONDEP_KERNEL {
+    const auto [tables, groups, is_interaction, filled_only, error, memory] = task;
+    Deviance<Logs> deviance;
+    LaneFloats df{};
+    LaneFloats* scratch = memory;
+    if (Size == 2 && is_interaction) {
+      const float least = filled_only ? kFilled : 1;
+      for (std::size_t s = 0; s + 1 < groups.first_group.size(); ++s) {
+        const std::size_t first = groups.first_group[s], layers = groups.first_group[s + 1] - first;
+        if (layers == 2) add_interaction<Levels, 2>(tables, first, 2, least, scratch, deviance, df);
+        if (layers == 4) add_interaction<Levels, 4>(tables, first, 4, least, scratch, deviance, df);
+ else if (layers > 2)
+          add_interaction<Levels, 0>(tables, first, layers, least, scratch, deviance, df);
+      }
+    } else {
+      Layer<Size, Levels> layer(tables, scratch);
+      for (std::size_t group = 0; group < groups.n_groups(); ++group) {
+        layer.load(group, group + 1);
+        layer.add_statistic(deviance);
+        layer.add_df(filled_only, df);
+      }
+    }
+    CONDEP_EACH_LANE(lane) {
+      out.score[lane] = deviance.sum[lane] * (1 + kRelativeError) + error;
+      out.df[lane] = at_least(df[lane], 1);
+    }
+    needs_logs = deviance.needs_logs();
+    summarise(out);
+  });
+  return needs_logs;
+}
+
+template <bool Logs>
+bool score_any_shape(const Task& task, LaneScores& out) {
+  const auto& axes = task.tables.axes;
+  const auto all_have = [&](std::uint32_t n) {
+    return std::ranges::all_of(axes, [n](Axis axis) { return axis.n_levels == n; });
+  };
+  if (axes.size() == 2 && all_have(2)) return score_statistic<2, 2, Logs>(task, out);
+  if (axes.size() == 2 && all_have(3)) return score_statistic<2, 3, Logs>(task, out);
+  if (axes.size() == 2) return score_statistic<2, 0, Logs>(task, out);
+  if (axes.size() == 3 && all_have(2)) return score_statistic<3, 2, Logs>(task, out);
+  return score_statistic<0, 0, Logs>(task, out);
+}
+
+// Interaction information is the difference of two statistics of independence.
+CONDEP_INLINE void score_measure(Task task, bool is_distance, LaneScores& out) {
+  Layer<2, 0> layer(task.tables, task.scratch);
+  Deviance<true> plain, given;
+  LaneFloats plain_entropies[2]{}, given_entropies[2]{};
+  const auto& first_group = task.groups.first_group;
+  for (std::size_t s = 0; s + 1 < first_group.size(); ++s) {
+    for (std::size_t group = first_group[s]; group < first_group[s + 1]; ++group) {
+      layer.load(group, group + 1);
+      layer.add_statistic(given);
       if (is_distance) layer.add_entropies(given_entropies);
     }
-    pooled.add_information(plain);
-    if (is_distance) pooled.add_entropies(plain_entropies);
+    layer.load(first_group[s], first_group[s + 1]);
+    layer.add_statistic(plain);
+    if (is_distance) layer.add_entropies(plain_entropies);
   }
   constexpr float kUp = 1 + kRelativeError, kDown = 1 - kRelativeError;
+  const float error = task.error;
   CONDEP_EACH_LANE(lane) {
-    const float most = given[lane] * kUp + error, least = plain[lane] * kDown - error;
+    const float most = given.sum[lane] * kUp + error, least = plain.sum[lane] * kDown - error;
     const float given_scale =
         at_least(given_entropies[0][lane], given_entropies[1][lane]) * kDown - error;
     const float plain_scale =
         at_least(plain_entropies[0][lane], plain_entropies[1][lane]) * kUp + error;
     // The first share is capped at 1, which is also its value for 0/0.
-    const float shares =
-        most / at_least(given_scale, most) - at_least(least, 0) / plain_scale + kErrorPerRow;
-    out.score[lane] = is_distance ? shares : most - least;
+    const float shares = most / at_least(given_scale, most) - at_least(least, 0) / plain_scale;
+    out.score[lane] = is_distance ? shares + kErrorPerRow : (most - least) / 2;
+    out.df[lane] = 0;
   }
+  summarise(out);
 }
 
 }  // namespace
 
 void LaneScorer::score(const LaneTables& tables, LaneScores& out) {
   const std::size_t n_levels = tables.levels.back() + 1, size = tables.axes.size();
-  const std::size_t room = 2 * tables.cells.size() + (groups_.n_groups() + 4) * n_levels;
+  const std::size_t room = tables.cells.size() + (groups_.n_groups() + 2) * n_levels;
   if (scratch_.size() < room) scratch_.resize(room);
-  LaneFloats* const scratch = scratch_.data();
   const float error =
-      kErrorPerRow * static_cast<float>(groups_.group_of_row.size() * ((size + 3) / 4));
-
-  vectorised([&]() CONDEP_KERNEL {
-    clear(&out.score, 1), clear(&out.df, 1);
-    if (score_ == Score::information || score_ == Score::distance)
-      return score_measure(tables, groups_, score_ == Score::distance, error, scratch, out);
-    if (score_ == Score::interaction) {
-      const std::size_t levels = 2 * tables.axes[0].n_levels == n_levels ? n_levels / 2 : 0;
-      const float least = filled_only_ ? kFilled : 1;
-      for (std::size_t s = 0; s + 1 < groups_.first_group.size(); ++s) {
-        const std::size_t first = groups_.first_group[s],
-                          n_layers = groups_.first_group[s + 1] - first;
-        if (n_layers < 2) continue;
-        if (levels == 2)
-          score_interaction<2>(tables, first, n_layers, least, scratch, out);
-        else if (levels == 3)
-          score_interaction<3>(tables, first, n_layers, least, scratch, out);
-        else
-          score_interaction<0>(tables, first, n_layers, least, scratch, out);
-      }
-    } else if (size == 2) {
-      score_independence<2>(tables, groups_, filled_only_, scratch, out);
-    } else if (size == 3) {
-      score_independence<3>(tables, groups_, filled_only_, scratch, out);
-    } else {
-      score_independence<0>(tables, groups_, filled_only_, scratch, out);
-    }
-    CONDEP_EACH_LANE(lane) {
-      out.score[lane] = 2 * (out.score[lane] * (1 + kRelativeError) + error);
-      out.df[lane] = at_least(out.df[lane], 1);
-    }
-  });
+      2 * kErrorPerRow * static_cast<float>(groups_.group_of_row.size() * ((size + 3) / 4));
+  const Task task{tables,       groups_, score_ == Score::interaction,
+                  filled_only_, error,   scratch_.data()};
+  if (score_ == Score::information || score_ == Score::distance)
+    return vectorised([&]() CONDEP_KERNEL { score_measure(task, score_ == Score::distance, out); });
+  // Neighbouring tables tend to be alike, so the last one says which form to try.
+  if (needs_logs_ || score_any_shape<false>(task, out))
+    needs_logs_ = score_any_shape<true>(task, out);
 }
 
 }  // namespace condep

@@ -14,10 +14,10 @@ enum class Score {
 // one.
 struct LaneScores {
   LaneFloats score, df;
+  float highest_score, fewest_df;  // Bounds for all lanes at once.
 };
 
 // Scores tables in single precision, with a margin for rounding. Use one for each thread.
-// Every instruction set gives the same bits.
 class LaneScorer {
  public:
   // With `filled_only`, df leaves out nearly empty cells, which add less to G than χ² expects.
@@ -28,7 +28,7 @@ class LaneScorer {
 
  private:
   Score score_;
-  bool filled_only_;
+  bool filled_only_, needs_logs_ = false;
   const RowGroups& groups_;
   std::vector<LaneFloats> scratch_;
 };

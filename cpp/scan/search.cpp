@@ -103,8 +103,7 @@ class Search {
           wave, is_costly,
           [&](Finding& finding, const Sample& sample) {
             const Candidate& candidate = best[&finding - wave.data()];
-            tester_.rank(sample, threshold_, finding);
-            finding.key = std::max(finding.key, tester_.least_key(candidate.score, candidate.df));
+            tester_.rank(sample, candidate.df, threshold_, finding);
           },
           1);
       candidates_.erase(best, candidates_.end());

@@ -32,16 +32,19 @@ class IndependenceTester : public Tester {
  public:
   using Tester::Tester;
 
-  void rank(const Sample& sample, double threshold, Finding& finding) const override {
+  void rank(const Sample& sample, double screen_df, double threshold,
+            Finding& finding) const override {
     const Table table = count_table(sample);
     finding.n = table.n, finding.statistic = table.statistic, finding.df = table.df;
     finding.tie = -table.statistic;
-    if (options_.method == ScanMethod::automatic && is_surely_weaker(table, threshold)) {
-      finding.key = kInfinity;
-      return;
+    finding.key = -kInfinity;
+    if (options_.method == ScanMethod::automatic) {
+      finding.key = least_key(table.statistic, screen_df);
+      if (finding.key <= threshold && is_surely_weaker(table, threshold)) finding.key = kInfinity;
+      if (finding.key > threshold) return;
     }
     record(pvalue(table), finding);
-    finding.key = finding.log_p;
+    finding.key = std::max(finding.key, finding.log_p);
   }
 
   // Theorem 1(ii): what a member adds to the multiinformation is its dependence on the rest.
@@ -114,7 +117,8 @@ class InteractionTester : public Tester {
  public:
   using Tester::Tester;
 
-  void rank(const Sample& sample, double threshold, Finding& finding) const override {
+  void rank(const Sample& sample, double screen_df, double threshold,
+            Finding& finding) const override {
     const OccupiedTable table(sample);
     if (!ranks_by_pvalue()) {
       measure(table, finding);
@@ -128,11 +132,11 @@ class InteractionTester : public Tester {
     finding.key = -kInfinity;
     if (options_.method == ScanMethod::automatic) {
       // Two cheaper looks first. Both are part of the key, whatever the threshold.
-      if ((finding.key = least_key(model.statistic, 1)) > threshold) return;
+      if ((finding.key = least_key(model.statistic, screen_df)) > threshold) return;
       const PValue rough = interaction_pvalue(
-          model, {.seed = child_seed(options_.seed, UINT64_MAX), .relative_error = 0.25});
+          model, {.seed = options_.seed, .relative_error = 0.25});
       if (rough.relative_error > 0)
-        finding.key = std::max(finding.key, rough.log_p - kSlack / 2 - 4 * rough.relative_error);
+        finding.key = std::max(finding.key, rough.log_p - 3.5 * rough.relative_error);
       if (finding.key > threshold) return;
     }
     test(model, finding);

@@ -42,8 +42,10 @@ class Tester {
   // The least key that a test can have with this score and df from the screen.
   [[nodiscard]] double least_key(double score, double df) const;
 
-  // Sets the key and the tie. It may stop once the key is known to exceed the threshold.
-  virtual void rank(const Sample& sample, double threshold, Finding& finding) const = 0;
+  // Sets the key and the tie. The key is at least least_key(G, screen_df), so that the screen can
+  // never rule out a test that would have been kept. It may stop once that exceeds the threshold.
+  virtual void rank(const Sample& sample, double screen_df, double threshold,
+                    Finding& finding) const = 0;
   // Sets what only the rows that are kept need.
   virtual void complete(const Sample& sample, Finding& finding) const = 0;
 

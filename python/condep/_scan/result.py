@@ -112,6 +112,9 @@ class ScanResult(Report):
         }
 
     def __str__(self) -> str:
+        return self._describe(_ROWS_SHOWN)
+
+    def _describe(self, n_rows: int) -> str:
         part, table = self._part, self._table
         facts = [("Tests", f"{self.n_tests:,}, of which the table holds {len(table):,}")]
         for role in ("target", "given"):
@@ -124,10 +127,10 @@ class ScanResult(Report):
             text = f"{_CORRECTIONS[part.correction]}; {n_below:,} of these rows pass at {_LEVEL}"
             facts.append(("Correction", text))
         report = format_report(part.description.title, facts, self.notes)
-        return f"{report}\n\n{_first_rows(table)}" if len(table) else report
+        return f"{report}\n\n{_format_rows(table.head(n_rows))}" if len(table) else report
 
 
-def _first_rows(table: pd.DataFrame) -> str:
+def _format_rows(head: pd.DataFrame) -> str:
     def text(cell: Any) -> str:
         if isinstance(cell, tuple):
             return format_names(cell)
@@ -135,7 +138,6 @@ def _first_rows(table: pd.DataFrame) -> str:
             return ""
         return f"{cell:.4g}" if isinstance(cell, float) else printable(cell)
 
-    head = table.head(_ROWS_SHOWN)
     hidden = head.filter(regex=r"^(log_pvalue|weakest_cmi|hypothesis|chromosome\d+|position\d+)$")
     shown = head.drop(columns=hidden.columns).astype(object).map(text)
     if "log_pvalue" in head:
