@@ -105,7 +105,9 @@ void LaneCounter::fill(std::span<const std::uint32_t> columns, const std::uint32
     std::uint32_t* both = intersections_.data() + rest.size() * (n_words + groups.n_groups());
     vectorised([&groups, n_words, both, rows, words]() CONDEP_KERNEL {
       for (std::size_t g = 0; g < groups.n_groups(); ++g)
-        both[n_words + g] = write_group(both, groups, g, [&](std::size_t word) CONDEP_KERNEL { return rows[word] & words[word]; });
+        both[n_words + g] = write_group(both, groups, g, [&](std::size_t word) CONDEP_KERNEL {
+          return rows[word] & words[word];
+        });
     });
     fill(rest, both, kNoPlane);
   }

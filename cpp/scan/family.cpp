@@ -37,7 +37,9 @@ class SetFamily::TileScreen {
   }
 
  private:
-  static std::uint32_t whole(float df) { return std::min(static_cast<std::uint32_t>(df), Candidate::kMaxDf); }
+  static std::uint32_t whole(float df) {
+    return std::min(static_cast<std::uint32_t>(df), Candidate::kMaxDf);
+  }
 
   void screen_block(std::uint64_t rank, std::size_t first, std::size_t last, Gate& gate,
                     std::vector<Candidate>& out) {
@@ -45,7 +47,9 @@ class SetFamily::TileScreen {
     LaneScores scores;
     if (tables) {
       scorer_->score(*tables, scores);
-      if (family_.planes_->is_whole_block_packed(first / kPartners) && !gate.admits(scores.highest_score, whole(scores.fewest_df))) return;
+      if (family_.planes_->is_whole_block_packed(first / kPartners) &&
+          !gate.admits(scores.highest_score, whole(scores.fewest_df)))
+        return;
     }
     for (std::size_t partner = first; partner < last; ++partner) {
       if (!tables || !family_.planes_->is_packed(partner)) {

@@ -109,7 +109,9 @@ void BitPlanes::pack(const Column& column, std::size_t index, std::span<const st
       std::uint32_t* words = planes_.get() + plane_of(index, slot) * stride_;
       const std::uint64_t code = std::min<std::uint64_t>(slot, column.n_levels);
       for (std::size_t g = 0; g < groups_.n_groups(); ++g)
-        words[n_words + g] = write_group(words, groups_, g, [&](std::size_t word) CONDEP_KERNEL { return mark_equal(in_order + word * kWordBits, code); });
+        words[n_words + g] = write_group(words, groups_, g, [&](std::size_t word) CONDEP_KERNEL {
+          return mark_equal(in_order + word * kWordBits, code);
+        });
     }
   });
 }

@@ -46,7 +46,9 @@ class BitPlanes {
 
   [[nodiscard]] const RowGroups& groups() const { return groups_; }
   [[nodiscard]] bool is_packed(std::size_t column) const { return packed_[column]; }
-  [[nodiscard]] bool is_whole_block_packed(std::size_t block) const { return blocks_packed_[block]; }
+  [[nodiscard]] bool is_whole_block_packed(std::size_t block) const {
+    return blocks_packed_[block];
+  }
   [[nodiscard]] Axis axis(std::size_t column) const { return axes_[column]; }
   [[nodiscard]] Axis block_axis(std::size_t block) const { return block_axes_[block]; }
   [[nodiscard]] std::size_t n_planes() const { return first_plane_.back(); }
@@ -77,7 +79,8 @@ class BitPlanes {
 
 // Sets the words of one group of a plane, and returns how many rows they mark.
 template <class WordAt>
-CONDEP_INLINE std::uint32_t write_group(std::uint32_t* __restrict plane, const RowGroups& groups, std::size_t group, const WordAt& word_at) {
+CONDEP_INLINE std::uint32_t write_group(std::uint32_t* __restrict plane, const RowGroups& groups,
+                                        std::size_t group, const WordAt& word_at) {
   std::uint32_t count = 0;
   const std::size_t last = groups.first_word[group + 1];
   for (std::size_t word = groups.first_word[group]; word < last; ++word)

@@ -166,7 +166,11 @@ class Layer {
   CONDEP_INLINE std::size_t level_of(std::size_t cell, std::size_t axis) const {
     if constexpr (Levels > 0) {
       const std::size_t later = Size - 1 - axis;
-      return axis * Levels + cell / (later == 0 ? 1 : later == 1 ? Levels : Levels * Levels) % Levels;
+      return axis * Levels + cell /
+                                 (later == 0   ? 1
+                                  : later == 1 ? Levels
+                                               : Levels * Levels) %
+                                 Levels;
     } else {
       return tables_.levels[cell * size() + axis];
     }
@@ -231,10 +235,9 @@ CONDEP_INLINE void add_interaction(const LaneTables& tables, std::size_t first_g
         odds[lane] += own, used[a][lane] += own, used[n_rows + b][lane] += own;
         size[lane] /= at_least(weight[lane], kTiny);
       }
-      for (std::size_t y = 0; y < n_layers; ++y)
-        CONDEP_EACH_LANE(lane)
-        deviance.add(lane, as_float(cell[y][lane]),
-                     size[lane] * (row[y * n_levels][lane] * column[y * n_levels][lane]));
+      for (std::size_t y = 0; y < n_layers; ++y) CONDEP_EACH_LANE(lane)
+      deviance.add(lane, as_float(cell[y][lane]),
+                   size[lane] * (row[y * n_levels][lane] * column[y * n_levels][lane]));
     }
   }
   LaneFloats effects{};
@@ -276,8 +279,9 @@ bool score_statistic(const Task& task, LaneScores& out) {
       for (std::size_t s = 0; s + 1 < groups.first_group.size(); ++s) {
         const std::size_t first = groups.first_group[s], layers = groups.first_group[s + 1] - first;
         if (layers == 2) add_interaction<Levels, 2>(tables, first, 2, least, scratch, deviance, df);
-        if (layers == 4) add_interaction<Levels, 4>(tables, first, 4, least, scratch, deviance, df);
- else if (layers > 2)
+        if (layers == 4)
+          add_interaction<Levels, 4>(tables, first, 4, least, scratch, deviance, df);
+        else if (layers > 2)
           add_interaction<Levels, 0>(tables, first, layers, least, scratch, deviance, df);
       }
     } else {

@@ -1,5 +1,6 @@
 // Rounds of two steps. The screen gathers candidates until there are plenty. These are then tested
 // in waves, the most promising first, so that the threshold soon falls and rules out the rest.
+// A costly p-value gets only a rough look then, and is refined at the end if it still matters.
 #include "scan/search.hpp"
 
 #include <atomic>
@@ -38,10 +39,13 @@ class Search {
       gather();
       settle();
     }
+    refine();
     std::ranges::sort(kept_, is_stronger);
     const bool finds_pvalues = !tester_.ranks_by_pvalue() && is_slow();
-    for_each(kept_, finds_pvalues,
-             [&](Finding& finding, const Sample& sample) { tester_.complete(sample, finding); });
+    for_each(kept_, finds_pvalues, [&](std::size_t i, const Sample& sample) {
+      tester_.complete(sample, kept_[i]);
+      return false;
+    });
     return std::move(kept_);
   }
 
@@ -55,6 +59,18 @@ class Search {
   double rows() const { return static_cast<double>(family_.n_rows()); }
   bool is_slow() const { return tester_.options().method != ScanMethod::chi2; }
 
+  std::size_t plenty() const {
+    return std::clamp(32 * std::min(options_.top, kMostCandidates), kFewestCandidates,
+                      kMostCandidates);
+  }
+
+  // Waves grow, so that there are few even where the threshold rules out little.
+  std::size_t wave_size(std::size_t n_known, std::size_t n_tested, bool is_costly) const {
+    const std::size_t fewest = is_costly ? 2 * options_.workers : 16;
+    const std::size_t n_wanted = options_.top - std::min(n_known, options_.top);
+    return std::max({n_wanted, options_.top / 4, fewest, n_tested / 2});
+  }
+
   void advance(std::uint64_t n_tests, unsigned worker) {
     const std::uint64_t settled =
         n_settled_.fetch_add(n_tests, std::memory_order_relaxed) + n_tests;
@@ -62,14 +78,12 @@ class Search {
   }
 
   void gather() {
-    const std::size_t plenty = std::clamp(32 * std::min(options_.top, kMostCandidates),
-                                          kFewestCandidates, kMostCandidates);
     std::atomic<std::size_t> n_found{0};
     const auto n_screens = static_cast<unsigned>(screens_.size());
     parallel_for(n_screens, n_screens, [&](std::size_t index, unsigned worker) {
       auto& [screen, gate, found] = screens_[index];
       gate.set_threshold(threshold_);
-      while (n_found < plenty) {
+      while (n_found < plenty()) {
         const std::uint64_t task = next_task_++;
         if (task >= n_tasks_) break;
         checkpoint();
@@ -89,25 +103,22 @@ class Search {
 
   void settle() {
     const bool is_costly = tester_.ranks_by_pvalue() && is_slow();
-    const std::size_t fewest =
-        std::max<std::size_t>(options_.top / 4, is_costly ? 2 * options_.workers : 16);
     std::vector<Finding> wave;
     for (std::size_t n_tested = 0; !candidates_.empty(); n_tested += wave.size()) {
       const std::size_t size = std::min(
-          candidates_.size(), std::max({options_.top - kept_.size(), fewest, n_tested / 2}));
-      const auto best = candidates_.end() - static_cast<std::ptrdiff_t>(size);
-      std::ranges::nth_element(candidates_, best, {}, &Candidate::promise);
+          candidates_.size(), wave_size(kept_.size() + rough_.size(), n_tested, is_costly));
+      const auto best = std::span(candidates_).last(size);
+      std::ranges::nth_element(candidates_, candidates_.end() - std::ssize(best), {},
+                               &Candidate::promise);
       wave.assign(size, {});
-      for (std::size_t i = 0; i < size; ++i) wave[i].id = best[static_cast<std::ptrdiff_t>(i)].id;
-      for_each(
-          wave, is_costly,
-          [&](Finding& finding, const Sample& sample) {
-            const Candidate& candidate = best[&finding - wave.data()];
-            tester_.rank(sample, candidate.df, threshold_, finding);
-          },
-          1);
-      candidates_.erase(best, candidates_.end());
+      for (std::size_t i = 0; i < size; ++i) wave[i].id = best[i].id;
+      for_each(wave, is_costly, [&](std::size_t i, const Sample& sample) {
+        tester_.rank(sample, best[i].df, threshold_, wave[i]);
+        return wave[i].leeway == 0;
+      });
+      candidates_.resize(candidates_.size() - size);
       keep(wave);
+      if (rough_.size() > plenty()) refine();
       gate_.set_threshold(threshold_);
       advance(std::erase_if(candidates_,
                             [&](const Candidate& c) { return !gate_.admits(c.score, c.df); }),
@@ -115,31 +126,57 @@ class Search {
     }
   }
 
-  void keep(const std::vector<Finding>& wave) {
-    for (const Finding& finding : wave)
-      if (finding.key <= threshold_) kept_.push_back(finding);
-    if (kept_.size() < options_.top) return;
-    const auto last = kept_.begin() + static_cast<std::ptrdiff_t>(options_.top - 1);
-    std::ranges::nth_element(kept_, last, is_stronger);
-    threshold_ = last->key;
-    kept_.resize(options_.top);
+  void refine() {
+    std::ranges::sort(rough_, std::greater{}, &Finding::key);
+    std::vector<Finding> wave;
+    for (std::size_t n_tested = 0; !rough_.empty(); n_tested += wave.size()) {
+      const auto best =
+          std::span(rough_).last(std::min(rough_.size(), wave_size(options_.top, n_tested, true)));
+      wave.assign(best.begin(), best.end());
+      rough_.resize(rough_.size() - wave.size());
+      for_each(wave, true, [&](std::size_t i, const Sample& sample) {
+        tester_.refine(sample, wave[i]);
+        return true;
+      });
+      keep(wave);
+    }
   }
 
-  // Cheap tests go in batches, so that many threads do not contend for the counters.
+  void keep(const std::vector<Finding>& wave) {
+    for (const Finding& finding : wave) (finding.leeway > 0 ? rough_ : kept_).push_back(finding);
+    const auto top =
+        static_cast<std::ptrdiff_t>(std::min(options_.top, kept_.size() + rough_.size()));
+    if (std::ssize(kept_) > top) {
+      std::ranges::nth_element(kept_, kept_.begin() + top, is_stronger);
+      kept_.resize(options_.top);
+    }
+    if (kept_.size() + rough_.size() >= options_.top) {
+      std::vector<double> most;
+      for (const auto* findings : {&kept_, &rough_})
+        for (const Finding& finding : *findings) most.push_back(finding.key + finding.leeway);
+      std::ranges::nth_element(most, most.begin() + (top - 1));
+      threshold_ = std::min(threshold_, most[options_.top - 1]);
+    }
+    const auto is_out = [&](const Finding& finding) { return finding.key > threshold_; };
+    std::erase_if(kept_, is_out);
+    advance(std::erase_if(rough_, is_out), 0);
+  }
+
+  // Runs action(i, sample) for each finding. It returns whether that test now counts as settled.
   template <class Action>
-  void for_each(std::vector<Finding>& findings, bool is_costly, const Action& action,
-                std::uint64_t n_settled_by_each = 0) {
-    const double cost = (is_costly ? 1e5 : 1e3) + rows() / 2;
+  void for_each(const std::vector<Finding>& findings, bool is_costly, const Action& action) {
+    const double cost = (is_costly ? 1e5 : 1e3) + rows() / 4;
     const unsigned workers =
         useful_workers(options_.workers, cost * static_cast<double>(findings.size()));
+    // Cheap tests go in batches, so that many threads do not contend for the counters.
     const auto batch = static_cast<std::size_t>(1 + 3e4 / cost);
     parallel_for(
         (findings.size() + batch - 1) / batch, workers, [&](std::size_t task, unsigned worker) {
           std::vector<Column> columns;
-          const std::size_t first = task * batch, last = std::min(first + batch, findings.size());
-          for (std::size_t i = first; i < last; ++i)
-            action(findings[i], family_.sample(findings[i].id, columns));
-          advance(n_settled_by_each * (last - first), worker);
+          std::uint64_t n_settled = 0;
+          for (std::size_t i = task * batch; i < std::min((task + 1) * batch, findings.size()); ++i)
+            n_settled += action(i, family_.sample(findings[i].id, columns));
+          advance(n_settled, worker);
         });
   }
 
@@ -151,7 +188,7 @@ class Search {
   std::uint64_t n_tasks_ = 0;
   std::vector<Worker> screens_;
   std::vector<Candidate> candidates_;
-  std::vector<Finding> kept_;
+  std::vector<Finding> kept_, rough_;
   alignas(64) std::atomic<std::uint64_t> next_task_{0}, n_settled_{0};
 };
 

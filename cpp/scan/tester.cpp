@@ -17,6 +17,8 @@ namespace {
 
 // log 4: a one-sided tail halves χ², and the rest covers the error of an automatic p-value.
 constexpr double kSlack = 1.39;
+// A rough look takes a thirtieth of the time. It is trusted to within so many standard errors.
+constexpr double kRoughError = 0.25, kStandardErrors = 3.5;
 constexpr double kLogNever = -21;  // Chances below about 1e-9 are ignored.
 
 void record(const PValue& pvalue, Finding& finding) {
@@ -131,16 +133,23 @@ class InteractionTester : public Tester {
     finding.tie = -model.statistic;
     finding.key = -kInfinity;
     if (options_.method == ScanMethod::automatic) {
-      // Two cheaper looks first. Both are part of the key, whatever the threshold.
       if ((finding.key = least_key(model.statistic, screen_df)) > threshold) return;
-      const PValue rough = interaction_pvalue(
-          model, {.seed = options_.seed, .relative_error = 0.25});
-      if (rough.relative_error > 0)
-        finding.key = std::max(finding.key, rough.log_p - 3.5 * rough.relative_error);
-      if (finding.key > threshold) return;
+      const PValue rough =
+          interaction_pvalue(model, {.seed = options_.seed, .relative_error = kRoughError});
+      if (const double margin = kStandardErrors * rough.relative_error; margin > 0) {
+        finding.key = std::max(finding.key, rough.log_p - margin);
+        finding.leeway = std::max(rough.log_p + margin - finding.key, margin);
+        return;
+      }
     }
     test(model, finding);
     finding.key = std::max(finding.key, finding.log_p);
+  }
+
+  void refine(const Sample& sample, Finding& finding) const override {
+    test(OccupiedTable(sample).fit(), finding);
+    finding.key = std::clamp(finding.log_p, finding.key, finding.key + finding.leeway);
+    finding.leeway = 0;
   }
 
   void complete(const Sample& sample, Finding& finding) const override {

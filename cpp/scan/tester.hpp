@@ -10,6 +10,7 @@ namespace condep {
 struct Finding {
   std::uint64_t id = 0;
   double key = 0, tie = 0;
+  double leeway = 0;  // How far the key may still rise. It is positive after a rough look.
   Count n = 0;
   double statistic = 0, df = 0, log_p = 0;
   Route route = Route::untestable;
@@ -46,6 +47,8 @@ class Tester {
   // never rule out a test that would have been kept. It may stop once that exceeds the threshold.
   virtual void rank(const Sample& sample, double screen_df, double threshold,
                     Finding& finding) const = 0;
+  // Settles the key of a finding that has leeway, within that leeway.
+  virtual void refine(const Sample&, Finding&) const {}
   // Sets what only the rows that are kept need.
   virtual void complete(const Sample& sample, Finding& finding) const = 0;
 

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 from condep._core import scan
@@ -78,15 +79,24 @@ class CountingJob(Job):
 
     def arrays(self) -> Iterator[NDArray[Any]]:
         yield from self.tests.arrays()
-        for column in (*self.columns, *self.given, self.target, self.weights):
-            if column is not None:
-                yield column.array
+        columns = [*self.columns, *self.given, *([self.target] if self.target else [])]
+        yield np.array(
+            [codes.n_levels for codes in columns], np.int64
+        )  # Tells missing from a level.
+        yield from (codes.array for codes in columns)
+        if self.weights:
+            yield self.weights.array
 
 
 def encode(dataset: Dataset, names: list[Hashable], given: list[Hashable]) -> Selection:
     conditions = [dataset._variable(name, given=True) for name in given]
     tested = [variable_of(dataset, name) for name in names]
-    return Selection(tested, conditions, dataset._weights, dataset._n_total, dataset._source.notes)
+    selection = Selection(
+        tested, conditions, dataset._weights, dataset._n_total, dataset._source.notes
+    )
+    if not selection.n_total:
+        raise selection._no_rows()
+    return selection
 
 
 def prepare(
@@ -94,10 +104,8 @@ def prepare(
 ) -> tuple[tuple[Codes, ...], tuple[Codes, ...]]:
     """Return the codes of the tested columns and of the strata, and order the sets by them."""
     shared = selection.given + ([target] if target else [])
-    if shared or not selection.n_total:
-        selection._replace(
-            tested=shared or selection.tested[:1], given=[]
-        ).table()  # Refuses no rows.
+    if shared:
+        selection._replace(tested=shared, given=[]).table()  # Refuses them if no row is complete.
     columns = tuple(variable.codes for variable in selection.tested)
     sets.put_alike_together([2 * codes.n_levels + codes.has_missing for codes in columns])
     given = [variable.codes for variable in selection.given]

@@ -24,6 +24,14 @@ class Found(NamedTuple):
     rows: Rows
     n_skipped: int = 0
 
+    def in_order_of(self, name: str) -> "Found":
+        """Sort by a column from which the key can stray, by the error of a rough estimate."""
+        column = self.rows[name]
+        if np.all(column[:-1] <= column[1:]):
+            return self
+        order = np.argsort(column, kind="stable")
+        return self._replace(rows={key: values[order] for key, values in self.rows.items()})
+
     def threshold(self, top: int) -> float:
         """Return the largest key that can still enter the table."""
         keys = self.rows["key"] if self.rows else ()

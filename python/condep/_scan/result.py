@@ -1,6 +1,7 @@
 """What a scan returns."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -33,6 +34,8 @@ class ScanResult(Report):
     __slots__ = ("_part", "_table")
 
     def __init__(self, part: Part) -> None:
+        if part.description.ranked_by == "pvalue":
+            part = replace(part, found=part.found.in_order_of("log_pvalue"))
         self._part, self._table = part, build_table(part)
 
     @property
