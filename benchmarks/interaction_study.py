@@ -79,7 +79,7 @@ def rejections(shape, n, n_tables):
     return describe(shape, n) | {"tables": n_tables} | row
 
 
-def tail_ratios(shape, n, hits=40):
+def tail_ratios(shape, n, hits=25):
     """Return auto over the plain bootstrap, at values of G whose p-values are near each target."""
     model = fit_counts(null_table(np.random.default_rng([n, *shape]), shape, n))
     row = describe(shape, n)
@@ -101,7 +101,7 @@ def main(parts=("level", "tail")):
         print_table("Null tables rejected, in percent (the bootstrap on 2,000 of them)", rows)
     if "tail" in parts:
         rows = [tail_ratios(*design) for design in TAIL_DESIGNS]
-        print_table("The p-value of auto over that of up to 40 million resamples", rows)
+        print_table("The p-value of auto over that of up to 25 million resamples", rows)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 from benchmarks.harness import best_time, peer, print_table
 from benchmarks.interaction_study import describe, null_table
+from scipy.linalg import orth
 from scipy.stats import chi2
 
 from condep import Dataset, interaction_test
@@ -25,7 +26,7 @@ def milliseconds(job):
 
 
 def poisson_regressions(statsmodels, table):
-    design = reference.margins_matrix(table.shape[1:]).T
+    design = orth(reference.margins_matrix(table.shape[1:]).T)
     family = statsmodels.families.Poisson()
     return sum(statsmodels.GLM(part.ravel(), design, family).fit().deviance for part in table)
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <numeric>
-#include <optional>
 
 #include "interaction/normal.hpp"
 #include "interaction/resampler.hpp"
@@ -16,7 +16,8 @@ PValue bootstrap_pvalue(const InteractionModel& model, std::uint64_t n_resamples
   if (model.df == 0) return {};
   if (model.statistic == 0) return {0, Route::bootstrap, 0, n_resamples};
   constexpr std::uint64_t kBatch = 16;
-  std::vector<std::optional<Resampler>> resamplers(workers);
+  // Each thread allocates its own, so that no two share a cache line.
+  std::vector<std::unique_ptr<Resampler>> resamplers(workers);
   std::uint64_t done = 0, hits = 0;
   while (done < n_resamples && hits < enough_hits) {
     // Rounds grow slowly, so that few draws come after the last hit that was needed.
@@ -27,15 +28,17 @@ PValue bootstrap_pvalue(const InteractionModel& model, std::uint64_t n_resamples
     const double time = resample_nanoseconds(model) * static_cast<double>(end - done);
     parallel_for(batch_hits.size(), useful_workers(workers, time), [&](auto task, auto worker) {
       auto& resampler = resamplers[worker];
-      if (!resampler) resampler.emplace(model);
+      if (!resampler) resampler = std::make_unique<Resampler>(model);
       const std::uint64_t first = done + task * kBatch;
       Random random(child_seed(seed, first));
       std::vector<double> point(resampler->dimension());
+      std::uint64_t found = 0;
       for (std::uint64_t draw = first; draw < std::min(first + kBatch, end); ++draw) {
         checkpoint();
         draw_normals(random, point);
-        batch_hits[task] += resampler->statistic(point) >= model.statistic - kInteractionTie;
+        found += resampler->statistic(point) >= model.statistic - kInteractionTie;
       }
+      batch_hits[task] = found;
     });
     hits += std::reduce(batch_hits.begin(), batch_hits.end());
     done = end;
