@@ -17,8 +17,9 @@ namespace {
 
 // log 4: a one-sided tail halves χ², and the rest covers the error of an automatic p-value.
 constexpr double kSlack = 1.39;
-// A rough look takes a thirtieth of the time. It is trusted to within so many standard errors.
-constexpr double kRoughError = 0.25, kStandardErrors = 3.5;
+// A rough look takes a thirtieth of the time. Its log p is trusted to within some standard errors,
+// plus an allowance for the error of those.
+constexpr double kRoughError = 0.25, kStandardErrors = 3.5, kRoughBias = 0.3;
 constexpr double kLogNever = -21;  // Chances below about 1e-9 are ignored.
 
 void record(const PValue& pvalue, Finding& finding) {
@@ -136,7 +137,8 @@ class InteractionTester : public Tester {
       if ((finding.key = least_key(model.statistic, screen_df)) > threshold) return;
       const PValue rough =
           interaction_pvalue(model, {.seed = options_.seed, .relative_error = kRoughError});
-      if (const double margin = kStandardErrors * rough.relative_error; margin > 0) {
+      if (rough.relative_error > 0) {
+        const double margin = kStandardErrors * rough.relative_error + kRoughBias;
         finding.key = std::max(finding.key, rough.log_p - margin);
         finding.leeway = std::max(rough.log_p + margin - finding.key, margin);
         return;

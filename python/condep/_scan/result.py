@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _LEVEL = 0.05
 _ROWS_SHOWN = 10
+_WIDEST_CELL = 32
 _CORRECTIONS = {
     "holm": "Holm",
     "bonferroni": "Bonferroni",
@@ -141,8 +142,12 @@ def _format_rows(head: pd.DataFrame) -> str:
             return ""
         return f"{cell:.4g}" if isinstance(cell, float) else printable(cell)
 
+    def shortened(cell: Any) -> str:
+        whole = text(cell)
+        return whole if len(whole) <= _WIDEST_CELL else whole[: _WIDEST_CELL - 1] + "…"
+
     hidden = head.filter(regex=r"^(log_pvalue|weakest_cmi|hypothesis|chromosome\d+|position\d+)$")
-    shown = head.drop(columns=hidden.columns).astype(object).map(text)
+    shown = head.drop(columns=hidden.columns).astype(object).map(shortened)
     if "log_pvalue" in head:
         shown["pvalue"] = head["log_pvalue"].map(format_pvalue)
     short = {"pvalue_adjusted": "adjusted"}
