@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(condep LANGUAGES CXX)
 
 option(CONDEP_WERROR "Treat compiler warnings as errors" OFF)
+set(CONDEP_SANITIZE "" CACHE STRING "The value of -fsanitize, such as address,undefined or thread")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -24,6 +25,13 @@ else()
   # The other two flags change no value, and let loops with roots and selections vectorise.
   target_compile_options(_core PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math
                          -Wall -Wextra -Wshadow $<$<BOOL:${CONDEP_WERROR}>:-Werror>)
+endif()
+
+if(CONDEP_SANITIZE)
+  target_compile_options(_core PRIVATE -O1 -g1 -fsanitize=${CONDEP_SANITIZE}
+                         -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  target_compile_definitions(_core PRIVATE _GLIBCXX_ASSERTIONS)
+  target_link_options(_core PRIVATE -fsanitize=${CONDEP_SANITIZE})
 endif()
 
 install(TARGETS _core LIBRARY DESTINATION condep)
