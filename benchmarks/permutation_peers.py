@@ -11,7 +11,8 @@ from scipy.special import xlogy
 
 R_CALLS = {
     "Rfast": "Rfast::g2Test_perm(codes, 1, 2, 3, apply(codes, 2, max) + 1, count)",
-    "bnlearn": "bnlearn::ci.test('x0', 'x1', 'y', factors, test = 'mc-mi', B = count)",
+    "bnlearn": "do.call(bnlearn::ci.test, c(as.list(names(factors)), "
+    "list(data = factors, test = 'mc-mi', B = count)))",
 }
 
 
@@ -30,7 +31,7 @@ def r_peer(package, frame, count):
     """Time the call alone, inside R, after a first call has loaded the package."""
     script = (
         "frame <- read.csv(commandArgs(TRUE)[1]); codes <- as.matrix(frame); "
-        "factors <- as.data.frame(lapply(frame, factor)); "
+        "factors <- Filter(function(f) nlevels(f) > 1, as.data.frame(lapply(frame, factor))); "
         f"run <- function(count) {{ start <- Sys.time(); {R_CALLS[package]}; "
         "as.numeric(Sys.time() - start, units = 'secs') }; "
         f"warm <- run(10); cat(min(run({count}), run({count})))"

@@ -76,6 +76,10 @@ def hypergeometric_law(table):
             (table, sampler)
             for table in (
                 [[3, 9], [400, 90_000]],
+                [[21, 22], [20, 23]],
+                [[400, 30], [500, 40]],
+                [[40, 5000], [7000, 1_000_000]],
+                [[1, 500], [900, 1_000_000]],
                 [[20_000, 31_000], [17_000, 45_001]],
                 [[400_000, 500_001], [300_000, 700_000]],
                 [[2, 10**5], [10**4, 10**9]],
@@ -111,6 +115,12 @@ def test_the_chain_and_the_shuffle_agree_on_large_tables(shape):
     table = table_of(*shape)
     by_chain, by_shuffle = (draw(table, 12_000, s, seed=s.value).round(5) for s in SAMPLERS[1:])
     assert stats.ks_2samp(by_chain, by_shuffle).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("shape", [(2, 2, 1, 1_100_000), (2, 25, 1, 600_000)])
+def test_the_shuffle_of_a_stratum_too_long_for_vector_lanes(shape):
+    table = table_of(*shape)
+    assert stats.kstest(draw(table, 48, nulls.Sampler.shuffle), "chi2", (table.df,)).pvalue > 1e-3
 
 
 def test_neighbouring_draws_are_uncorrelated():

@@ -20,8 +20,9 @@ py::tuple permutations(const Table& table, std::uint64_t n_resamples, std::uint6
 
 py::tuple automatic(const Table& table, double statistic, std::uint64_t seed,
                     std::uint64_t max_permutations, unsigned workers, double smallest_pvalue) {
-  if (!(std::isfinite(statistic) && smallest_pvalue > 0 && workers > 0))
-    throw std::invalid_argument("The statistic, workers or smallest p-value is out of range.");
+  if (!(std::isfinite(statistic) && smallest_pvalue > 0 && smallest_pvalue < 1 && workers > 0 &&
+        max_permutations > 0))
+    throw std::invalid_argument("The statistic or an option is out of range.");
   PValue result = without_gil([&] {
     return automatic_pvalue(table.margins, statistic,
                             {seed, max_permutations, workers, smallest_pvalue});
@@ -34,6 +35,7 @@ py::tuple automatic(const Table& table, double statistic, std::uint64_t seed,
 
 template <class Query>
 std::optional<double> ask_exact(const Table& table, double budget, const Query& query) {
+  if (!(budget >= 0)) throw std::invalid_argument("The budget is out of range.");
   return without_gil([&]() -> std::optional<double> {
     const auto exact = ExactNull::of(table.margins, budget);
     if (!exact) return std::nullopt;

@@ -74,10 +74,17 @@ double deviance(double x, double mean) {
 }
 
 double chi2_log_tail(double statistic, double df) {
-  if (statistic <= 0 || df == 0 || df == kInfinity) return 0;
+  if (statistic <= 0 || df <= 0 || df == kInfinity) return 0;
   const double shape = df / 2, x = statistic / 2;
+  if (x == kInfinity) return -kInfinity;
+  // Near the centre both expansions take √df terms, while Wilson and Hilferty's error is 1 / df.
+  if (df > 1e11 && std::abs(statistic - df) < 30 * std::sqrt(2.0) * std::sqrt(df)) {
+    const double spread = 2.0 / 9 / df, root = std::expm1(std::log1p((statistic - df) / df) / 3);
+    return std::log(std::erfc((root + spread) / std::sqrt(2 * spread)) / 2);
+  }
   const double log_factor = -deviance(shape, x) - factorial_remainder(shape);
   if (x >= shape + 1) return log_factor + std::log(upper_gamma_fraction(shape, x));
+  if (log_factor < -750) return 0;
   return std::log1p(-std::exp(log_factor) * lower_gamma_series(shape, x));
 }
 

@@ -133,8 +133,12 @@ double chain_cost(const Stratum& stratum) {
   double cost = 0, cells = static_cast<double>(stratum.margin(0).size());
   for (std::size_t j = 1; j < stratum.n_variables(); ++j) {
     const auto levels = static_cast<double>(stratum.margin(j).size());
-    const double draw = huge ? 30 : std::min(7.0, 1.5 + 0.4 * size / cells);
-    cost += cells * ((levels - 1) * draw + levels * 0.7);
+    // Rare levels are drawn item by item, which is cheap.
+    for (const Count count : stratum.margin(j).subspan(1)) {
+      const double items = std::min(static_cast<double>(count), 2 * size / cells);
+      cost += cells * (huge ? 30 : std::min(7.0, 0.5 + 0.15 * items));
+    }
+    cost += cells * 0.4;
     cells = std::min(cells * levels, size * kMaxBlock);
   }
   return cost;

@@ -9,12 +9,21 @@ namespace {
 
 using Int = std::int32_t;
 
-// Up to this many items, taking them one by one is faster than rejection.
-constexpr Int kMaxUrnSteps = 40;
+// Few items are fastest taken one by one, then small means by inversion, and the rest by rejection.
+constexpr Int kMaxUrnSteps = 20;
+constexpr float kMaxInvertedMean = 48;
 
 template <class T>
 CONDEP_INLINE T lesser(T a, T b) {
   return a < b ? a : b;
+}
+
+// Swapping the table's rows or columns can bring both margins to half the total or less.
+CONDEP_INLINE Int folded(Int margin, Int total) { return lesser(margin, total - margin); }
+
+CONDEP_INLINE Int unfolded(Int found, Int total, Int marked, Int taken) {
+  const Int among_taken = 2 * taken > total ? folded(marked, total) - found : found;
+  return 2 * marked > total ? taken - among_taken : among_taken;
 }
 
 // Takes the items of the smallest of the 2×2 table's four margins, one at a time.
@@ -24,8 +33,7 @@ CONDEP_INLINE void draw_from_urn(WideRandom& random, std::size_t count, Int n_st
   alignas(64) Int steps[kMaxBlock], good[kMaxBlock];
   alignas(64) std::uint32_t bounds[kMaxBlock], picks[kMaxBlock];
   for (std::size_t i = 0; i < count; ++i) {
-    const Int a = lesser(marked[i], total[i] - marked[i]),
-              b = lesser(taken[i], total[i] - taken[i]);
+    const Int a = folded(marked[i], total[i]), b = folded(taken[i], total[i]);
     steps[i] = lesser(a, b);
     out[i] = good[i] = a + b - steps[i];
   }
@@ -36,11 +44,8 @@ CONDEP_INLINE void draw_from_urn(WideRandom& random, std::size_t count, Int n_st
     for (std::size_t i = 0; i < count; ++i)
       good[i] -= (static_cast<Int>(picks[i]) < good[i]) & (step < steps[i]);
   }
-  for (std::size_t i = 0; i < count; ++i) {
-    const Int a = lesser(marked[i], total[i] - marked[i]), found = out[i] - good[i];
-    const Int among_taken = 2 * taken[i] > total[i] ? a - found : found;
-    out[i] = 2 * marked[i] > total[i] ? taken[i] - among_taken : among_taken;
-  }
+  for (std::size_t i = 0; i < count; ++i)
+    out[i] = unfolded(out[i] - good[i], total[i], marked[i], taken[i]);
 }
 
 // exp(x) for x in [−700, 1], to a relative 1e-12, in arithmetic that vectorises.
@@ -54,6 +59,67 @@ CONDEP_INLINE double plain_exp(double x) {
   const double high = (1. / 40320 + r * (1. / 362880)) + r2 * (1. / 3628800);
   const double power = std::bit_cast<double>((std::bit_cast<std::uint64_t>(shifted) + 1023) << 52);
   return (low + r4 * (middle + r4 * high)) * power;
+}
+
+// Subtracts P(0), P(1), ... from a uniform until it turns negative. Both are kept multiplied by the
+// recurrence's denominators, so no step divides. Returns false if the draws must be made again.
+CONDEP_INLINE bool draw_by_inversion(WideRandom& random, const double* __restrict table,
+                                     std::size_t count, const Int* __restrict total,
+                                     const Int* __restrict marked, const Int* __restrict taken,
+                                     Int* __restrict out) {
+  constexpr int kStepsAtOnce = 4, kMaxSteps = 160;
+  // Rounding must not let the masses add up to over 1, which would cut the upper tail off.
+  constexpr double kShortfall = 1e-7;
+  alignas(64) std::uint64_t words[kMaxBlock];
+  alignas(64) double left[kMaxBlock], mass[kMaxBlock], scale[kMaxBlock];
+  alignas(64) double first[kMaxBlock], second[kMaxBlock], rest[kMaxBlock];
+  alignas(64) std::int64_t n_passed[kMaxBlock];
+  random.fill(words, count);
+  for (std::size_t i = 0; i < count; ++i) {
+    const Int n = total[i], a = folded(marked[i], n), b = folded(taken[i], n);
+    mass[i] = (table[n - a] - table[n]) + (table[n - b] - table[n - a - b]);
+    first[i] = a, second[i] = b, rest[i] = n - a - b;
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    const double inverse = 1 / (rest[i] + 16);
+    mass[i] = plain_exp(mass[i] - kShortfall);
+    left[i] = unit_interval(words[i]);
+    scale[i] = (inverse * inverse) * (inverse * inverse);
+    n_passed[i] = 0;
+  }
+  int step = 0;
+  for (std::uint64_t all_done = 0; all_done >> 63 == 0; step += kStepsAtOnce) {
+    if (step == kMaxSteps) return false;
+    all_done = ~std::uint64_t{0};
+    double shares[kStepsAtOnce];
+    for (int k = 0; k < kStepsAtOnce; ++k) shares[k] = 1.0 / (step + k + 1);
+    for (std::size_t i = 0; i < count; ++i) {
+      double u = left[i] * scale[i], p = mass[i] * scale[i];
+      std::int64_t passed = n_passed[i];
+      for (int k = 0; k < kStepsAtOnce; ++k) {
+        const double j = step + k;
+        u = (u - p) * (rest[i] + (j + 1));
+        p *= (first[i] - j) * (second[i] - j) * shares[k];
+        passed += static_cast<std::int64_t>(std::bit_cast<std::uint64_t>(u) >> 63);
+      }
+      left[i] = u, mass[i] = p, n_passed[i] = passed;
+      all_done &= std::bit_cast<std::uint64_t>(u);
+    }
+  }
+  for (std::size_t i = 0; i < count; ++i)
+    out[i] = unfolded(step - static_cast<Int>(n_passed[i]), total[i], marked[i], taken[i]);
+  return true;
+}
+
+CONDEP_INLINE bool has_small_means(std::size_t count, const Int* total, const Int* marked,
+                                   const Int* taken) {
+  int any_large = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto a = static_cast<float>(folded(marked[i], total[i]));
+    const auto b = static_cast<float>(folded(taken[i], total[i]));
+    any_large |= a * b > kMaxInvertedMean * static_cast<float>(total[i]);
+  }
+  return !any_large;
 }
 
 // The draws that are still to be accepted. A candidate is an offset from the mode.
@@ -191,11 +257,14 @@ void draw_hypergeometric(WideRandom& shared_random, const double* log_factorial,
       for (std::size_t i = 0; i < count; ++i) out[i] = lesser(marked[i], taken[i]);
       return;
     }
+    bool is_drawn = false;
     if constexpr (std::is_same_v<Number, Int>) {
-      if (n_steps <= kMaxUrnSteps) draw_from_urn(random, count, n_steps, total, marked, taken, out);
+      if ((is_drawn = n_steps <= kMaxUrnSteps))
+        draw_from_urn(random, count, n_steps, total, marked, taken, out);
+      else if (has_small_means(count, total, marked, taken))
+        is_drawn = draw_by_inversion(random, log_factorial, count, total, marked, taken, out);
     }
-    if (std::is_same_v<Number, double> || n_steps > kMaxUrnSteps)
-      draw_by_rejection(random, log_factorial, count, total, marked, taken, out);
+    if (!is_drawn) draw_by_rejection(random, log_factorial, count, total, marked, taken, out);
     shared_random = random;
   });
 }

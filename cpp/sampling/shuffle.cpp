@@ -1,7 +1,8 @@
 #include "sampling/shuffle.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <type_traits>
+#include <utility>
 
 #include "numerics/special.hpp"
 #include "runtime/parallel.hpp"
@@ -11,9 +12,10 @@ namespace {
 
 using Word = std::uint32_t;
 
-constexpr std::size_t kMaxThresholdLevels = 24;  // With more, Fisher–Yates is faster.
+constexpr std::size_t kMaxThresholdLevels = 20;  // With more, Fisher–Yates is faster.
 constexpr std::uint64_t kMaxDirectKeys = 1 << 16;
 constexpr std::size_t kMaxWideWords = 1 << 19;  // Past this, resamples are drawn one at a time.
+constexpr std::size_t kRowsAtOnce = 128;  // Small groups are dealt together, up to this many rows.
 constexpr Count kMaxRows = 1 << 28;
 
 // The variable with most levels stays in place, and so sorts the rows into groups.
@@ -26,7 +28,7 @@ struct Layout {
   };
   std::span<const Count> groups;
   std::vector<Dealt> dealt;
-  std::size_t n_words = 1, urn_size = 0;
+  std::size_t n_words = 1, n_thresholds = 0, n_items = 0, most_levels = 0;
   std::uint64_t range = 1;  // Of the last word.
 
   explicit Layout(const Stratum& stratum) : groups(stratum.margin(0)) {
@@ -34,10 +36,12 @@ struct Layout {
       auto margin = stratum.margin(j);
       if (margin.size() > groups.size()) std::swap(margin, groups);
       if (range * margin.size() > UINT32_MAX) ++n_words, range = 1;
-      dealt.push_back({margin, n_words - 1, urn_size, static_cast<Word>(range)});
+      const bool by_items = margin.size() > kMaxThresholdLevels;
+      std::size_t& urn = by_items ? n_items : n_thresholds;
+      dealt.push_back({margin, n_words - 1, urn, static_cast<Word>(range)});
+      urn += by_items ? static_cast<std::size_t>(stratum.size()) : margin.size() - 1;
       range *= margin.size();
-      urn_size += margin.size() <= kMaxThresholdLevels ? margin.size() - 1
-                                                       : static_cast<std::size_t>(stratum.size());
+      most_levels = std::max(most_levels, margin.size());
     }
   }
 
@@ -45,26 +49,39 @@ struct Layout {
   [[nodiscard]] bool hashed() const {
     return n_words > 1 || range > std::max<std::uint64_t>(kMaxDirectKeys, 4 * largest_group());
   }
-  [[nodiscard]] bool wide() const { return n_words * largest_group() + urn_size <= kMaxWideWords; }
+  [[nodiscard]] bool wide() const {
+    return most_levels <= UINT16_MAX &&
+           n_words * largest_group() + n_thresholds + n_items <= kMaxWideWords;
+  }
 };
 
 // All arrays are [row or threshold][lane], with one resample in each lane.
 template <std::size_t Lanes>
 class Shuffler {
+  using Item =
+      std::conditional_t<(Lanes > 1), std::uint16_t, Word>;  // Small, to stay in the cache.
   static constexpr std::size_t kBatch = kMaxBlock / Lanes;
+  static constexpr std::size_t kTogether =
+      std::min<std::size_t>(Lanes, 4);  // Lanes counted at once.
 
  public:
   Shuffler(const Stratum& stratum, const Layout& layout, ShuffleScratch& scratch)
       : layout_(layout),
         scratch_(scratch),
+        items_(std::get<std::vector<Item>>(scratch.items)),
         size_(static_cast<Word>(stratum.size())),
-        word_size_(layout.largest_group() * Lanes),
+        word_size_(std::max(layout.largest_group(), kRowsAtOnce) * Lanes),
         hash_size_(std::bit_ceil((Lanes > 1 ? 8 : 2) * layout.largest_group())),
         terms_(log_tables(std::min(layout.groups[0], kMaxTabulatedCount - 1)).x_log_x) {
     grow(scratch.keys, layout.n_words * word_size_);
-    grow(scratch.urns, layout.urn_size * Lanes);
+    grow(scratch.urns, layout.n_thresholds * Lanes);
+    grow(items_, layout.n_items * Lanes);
     grow(scratch.labels, layout.largest_group());
-    grow(scratch.counters, layout.hashed() ? hash_size_ : static_cast<std::size_t>(layout.range));
+    grow(scratch.counters,
+         layout.hashed() ? hash_size_ : kTogether * static_cast<std::size_t>(layout.range));
+    if constexpr (Lanes > 1)
+      for (std::size_t count = scratch.gains.size(); count < layout.largest_group(); ++count)
+        scratch.gains.push_back(terms_[count + 1] - terms_[count]);
     if (layout.hashed()) grow(scratch.slots, hash_size_);
   }
 
@@ -72,14 +89,19 @@ class Shuffler {
   void draw(WideRandom& random, double* statistics) {
     fill_urns();
     Word left = size_;
-    for (const Count group : layout_.groups) {
-      if (group < 2) break;  // Single rows add nothing, whatever they are dealt.
-      const auto n_rows = static_cast<std::size_t>(group);
+    // Single rows add nothing, whatever they are dealt.
+    const auto end = std::ranges::find(layout_.groups, 1);
+    for (auto group = layout_.groups.begin(); group != end;) {
+      auto n_rows = static_cast<std::size_t>(*group);
+      auto last = group + 1;
+      for (; last != end && n_rows + static_cast<std::size_t>(*last) <= kRowsAtOnce; ++last)
+        n_rows += static_cast<std::size_t>(*last);
       for (std::size_t word = 0; word < layout_.n_words; ++word)
         std::fill_n(scratch_.keys.data() + word * word_size_, n_rows * Lanes, 0);
       vectorised([&]() CONDEP_KERNEL { deal(random, n_rows, left); });
-      left -= static_cast<Word>(group);
-      for (std::size_t lane = 0; lane < Lanes; ++lane) statistics[lane] += 2 * sum(lane, n_rows);
+      left -= static_cast<Word>(n_rows);
+      for (const Word* keys = scratch_.keys.data(); group != last; keys += *group++ * Lanes)
+        add_group(keys, static_cast<std::size_t>(*group), statistics);
     }
   }
 
@@ -91,13 +113,14 @@ class Shuffler {
 
   void fill_urns() {
     Word* urn = scratch_.urns.data();
+    Item* item = items_.data();
     for (const auto& variable : layout_.dealt) {
       const auto margin = variable.margin;
       Word cumulative = 0;
       for (std::size_t level = 0; level < margin.size(); ++level) {
         const auto count = static_cast<Word>(margin[level]);
         if (margin.size() > kMaxThresholdLevels)
-          urn = std::fill_n(urn, count * Lanes, static_cast<Word>(level) * variable.stride);
+          item = std::fill_n(item, count * Lanes, static_cast<Item>(level));
         else if (level + 1 < margin.size())
           urn = std::fill_n(urn, Lanes, cumulative += count);
       }
@@ -116,12 +139,18 @@ class Shuffler {
       for (const auto& variable : layout_.dealt) {
         fill_below(random, bounds, picks, round_up(batch * Lanes, kLanes));
         Word* const keys = scratch_.keys.data() + variable.word * word_size_ + first * Lanes;
-        Word* const urn = scratch_.urns.data() + variable.urn * Lanes;
         if (variable.margin.size() > kMaxThresholdLevels) {
-          take_items(batch, bounds, picks, urn, keys);
+          take_items(batch, left - first, picks, items_.data() + variable.urn * Lanes,
+                     variable.stride, keys);
         } else {
-          for (std::size_t level = 0; level + 1 < variable.margin.size(); ++level)
-            pass_threshold(batch, picks, urn + level * Lanes, variable.stride, keys);
+          Word* const urn = scratch_.urns.data() + variable.urn * Lanes;
+          const Word stride = variable.stride;
+          std::size_t n_left = variable.margin.size() - 1;
+          for (; n_left >= 4; n_left -= 4)
+            pass_thresholds<4>(batch, picks, urn + (n_left - 4) * Lanes, stride, keys);
+          if (n_left == 3) pass_thresholds<3>(batch, picks, urn, stride, keys);
+          if (n_left == 2) pass_thresholds<2>(batch, picks, urn, stride, keys);
+          if (n_left == 1) pass_thresholds<1>(batch, picks, urn, stride, keys);
         }
       }
     }
@@ -130,45 +159,85 @@ class Shuffler {
 
   // A threshold counts the items left at or below one level. A row's level is told by how many
   // thresholds its pick falls under, and those are the ones that lose an item.
-  static CONDEP_INLINE void pass_threshold(std::size_t n_rows, const Word* __restrict picks,
-                                           Word* __restrict threshold, Word stride,
-                                           Word* __restrict keys) {
+  template <std::size_t Several>
+  static CONDEP_INLINE void pass_thresholds(std::size_t n_rows, const Word* __restrict picks,
+                                            Word* __restrict thresholds, Word stride,
+                                            Word* __restrict keys) {
     for (std::size_t row = 0; row < n_rows; ++row) {
       CONDEP_LANE_LOOP
       for (std::size_t lane = 0; lane < Lanes; ++lane) {
-        const auto gap = static_cast<std::int32_t>(picks[row * Lanes + lane] - threshold[lane]);
-        const auto under = static_cast<Word>(gap >> 31);
-        threshold[lane] += under;
-        keys[row * Lanes + lane] += under & stride;
+        Word key = keys[row * Lanes + lane];
+        for (std::size_t k = 0; k < Several; ++k) {
+          Word& threshold = thresholds[k * Lanes + lane];
+          const auto gap = static_cast<std::int32_t>(picks[row * Lanes + lane] - threshold);
+          const auto under = static_cast<Word>(gap >> 31);
+          threshold += under;
+          key += under & stride;
+        }
+        keys[row * Lanes + lane] = key;
       }
     }
   }
 
-  static CONDEP_INLINE void take_items(std::size_t n_rows, const Word* bounds, const Word* picks,
-                                       Word* items, Word* keys) {
-    for (std::size_t i = 0; i < n_rows * Lanes; ++i) {
-      Word& item = items[picks[i] * Lanes + i % Lanes];
-      keys[i] += item;
-      item = items[(bounds[i] - 1) * Lanes + i % Lanes];
+  // Fisher and Yates' step: the last item fills the place of the one that is taken.
+  static CONDEP_INLINE void take_items(std::size_t n_rows, std::size_t n_items,
+                                       Word* __restrict picks, Item* __restrict items, Word stride,
+                                       Word* __restrict keys) {
+    for (std::size_t row = 0; row < n_rows; ++row) {
+      const Item* const last = items + --n_items * Lanes;
+      for (std::size_t lane = 0; lane < Lanes; ++lane) {
+        Word& pick = picks[row * Lanes + lane];
+        pick = std::exchange((items + lane)[pick * Lanes], last[lane]);
+      }
+    }
+    for (std::size_t i = 0; i < n_rows * Lanes; ++i) keys[i] += picks[i] * stride;
+  }
+
+  void add_group(const Word* keys, std::size_t n_rows, double* statistics) {
+    if (Lanes > 1 && !layout_.hashed()) {
+      for (std::size_t lane = 0; lane < Lanes; lane += kTogether)
+        add_in_one_pass(keys + lane, n_rows, statistics + lane);
+    } else {
+      for (std::size_t lane = 0; lane < Lanes; ++lane)
+        statistics[lane] += 2 * sum(keys + lane, n_rows);
+    }
+  }
+
+  // Each row adds what its cell's N log N gains. Several lanes keep a repeated key from stalling.
+  void add_in_one_pass(const Word* keys, std::size_t n_rows, double* statistics) {
+    Word* const counters = scratch_.counters.data();
+    const double* const gains = scratch_.gains.data();
+    const auto range = static_cast<std::size_t>(layout_.range);
+    const auto counter = [=](std::size_t row, std::size_t lane) -> Word& {
+      return (counters + lane * range)[keys[row * Lanes + lane]];
+    };
+    double sums[kTogether] = {};
+    for (std::size_t row = 0; row < n_rows; ++row)
+      for (std::size_t lane = 0; lane < kTogether; ++lane)
+        sums[lane] += gains[counter(row, lane)++];
+    for (std::size_t lane = 0; lane < kTogether; ++lane) statistics[lane] += 2 * sums[lane];
+    if (range <= 12 * n_rows) {
+      std::fill_n(counters, kTogether * range, 0);
+    } else {
+      for (std::size_t row = 0; row < n_rows; ++row)
+        for (std::size_t lane = 0; lane < kTogether; ++lane) counter(row, lane) = 0;
     }
   }
 
   // Σ N log N over one lane's cells.
-  double sum(std::size_t lane, std::size_t n_rows) {
-    const Word* keys = scratch_.keys.data() + lane;
-    if (!layout_.hashed()) return sum_over<Lanes>(keys, n_rows);
+  double sum(const Word* keys, std::size_t n_rows) {
+    if (!layout_.hashed()) return sum_over(keys, n_rows);
     std::fill_n(scratch_.labels.begin(), n_rows, 0);
     for (std::size_t word = 0; word < layout_.n_words; ++word)
       if (refine_labels(keys + word * word_size_, n_rows) == n_rows) return 0;
-    return sum_over<1>(scratch_.labels.data(), n_rows);
+    return sum_over(scratch_.labels.data(), n_rows);
   }
 
-  template <std::size_t Stride>
   double sum_over(const Word* keys, std::size_t n_rows) {
     Word* const counters = scratch_.counters.data();
-    for (std::size_t row = 0; row < n_rows; ++row) ++counters[keys[row * Stride]];
+    for (std::size_t row = 0; row < n_rows; ++row) ++counters[keys[row]];
     const auto take = [&](std::size_t row) {
-      const Word count = std::exchange(counters[keys[row * Stride]], 0);
+      const Word count = std::exchange(counters[keys[row]], 0);
       return Lanes > 1 || count < kMaxTabulatedCount ? terms_[count] : x_log_x(count);
     };
     double even = 0, odd = n_rows % 2 ? take(n_rows - 1) : 0;
@@ -197,6 +266,7 @@ class Shuffler {
 
   const Layout& layout_;
   ShuffleScratch& scratch_;
+  std::vector<Item>& items_;
   Word size_;
   std::size_t word_size_, hash_size_, work_ = 0;
   const double* terms_;
@@ -228,10 +298,10 @@ void draw_by_shuffle(const Stratum& stratum, WideRandom& random, std::span<doubl
 
 double shuffle_cost(const Stratum& stratum) {
   if (stratum.size() > kMaxRows) return kInfinity;
-  double per_row = stratum.n_cells() > 4 * kMaxDirectKeys ? 4 : 0.8;
+  double per_row = stratum.n_cells() > 4 * kMaxDirectKeys ? 2 : 0.5;
   for (std::size_t j = 1; j < stratum.n_variables(); ++j)
     per_row +=
-        0.08 + 0.04 * static_cast<double>(std::min(stratum.margin(j).size(), std::size_t{30}));
+        0.12 + 0.025 * static_cast<double>(std::min(stratum.margin(j).size(), kMaxThresholdLevels));
   const auto size = static_cast<double>(stratum.size());
   return 4 + size * per_row * (size > kMaxWideWords ? 6 : 1);
 }

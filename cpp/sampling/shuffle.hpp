@@ -1,4 +1,6 @@
 #pragma once
+#include <tuple>
+
 #include "sampling/block.hpp"
 #include "tables/margins.hpp"
 
@@ -7,7 +9,9 @@ namespace condep {
 // Memory that one thread reuses from stratum to stratum.
 struct ShuffleScratch {
   std::vector<std::uint32_t> keys, urns, labels, counters;
+  std::tuple<std::vector<std::uint16_t>, std::vector<std::uint32_t>> items;
   std::vector<std::uint64_t> slots;
+  std::vector<double> gains;  // What N log N gains from N to N + 1.
 };
 
 // Deals each variable's levels out to the rows, and adds each resample's G to `statistics`.

@@ -26,9 +26,8 @@ void add_rows(const Sample& sample, std::size_t first, std::size_t last, Count* 
     pack_rows(sample.columns, first, count, keys);
     std::size_t i = 0;
     if (sample.weights.empty()) {
-      for (; i + Copies <= count; i += Copies)
-        for (std::size_t copy = 0; copy < Copies; ++copy)
-          ++counters[keys[i + copy] * Copies + copy];
+      for (; i + 4 <= count; i += 4)
+        for (std::size_t k = 0; k < 4; ++k) ++counters[keys[i + k] * Copies + k % Copies];
     }
     for (; i < count; ++i)
       counters[keys[i] * Copies] += sample.weights.empty() ? 1 : sample.weights[first + i];
@@ -64,10 +63,11 @@ std::vector<Count> count_codes(const Sample& sample, unsigned workers) {
   if (const auto planes = planes_to_count(sample); !planes.empty())
     return count_all<1>(n_rows, n_keys, workers,
                         std::bind_front(add_planes, sample, std::span(planes)));
-  if (n_keys <= 1024 && 16 * n_keys < n_rows)
+  if (n_keys <= 512 && 32 * n_keys < n_rows)
     return count_all<4>(n_rows, n_keys, workers,
                         std::bind_front(add_rows<std::uint16_t, 4>, sample));
-  return count_all<1>(n_rows, n_keys, workers, std::bind_front(add_rows<std::uint32_t, 1>, sample));
+  const auto add = n_keys <= UINT16_MAX ? add_rows<std::uint16_t, 1> : add_rows<std::uint32_t, 1>;
+  return count_all<1>(n_rows, n_keys, workers, std::bind_front(add, sample));
 }
 
 void drop_missing_codes(std::span<const Column> columns, std::vector<Count>& counts) {

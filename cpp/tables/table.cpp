@@ -19,8 +19,7 @@ class Summariser {
     for (std::size_t j = 0; j < levels.size(); ++j) starts_[j + 1] = starts_[j] + levels[j];
     const std::size_t n_levels = starts_.back();
     totals_.resize(n_levels);
-    seen_.reserve(n_levels);
-    margin_.reserve(n_levels);
+
     if (n_strata * n_levels < 100'000) table_.margins.reserve(n_strata, levels.size(), n_levels);
   }
 
@@ -28,9 +27,6 @@ class Summariser {
   template <class Level>
   void add_stratum(std::span<const Count> counts, const Level& level) {
     if (counts.empty()) return;
-    const Count size = std::reduce(counts.begin(), counts.end());
-    table_.n += size;
-    ++table_.n_strata;
     for (std::size_t j = 0; j + 1 < starts_.size(); ++j) {
       if (counts.size() > 4096) checkpoint();
       const std::size_t first = seen_.size();
@@ -43,14 +39,41 @@ class Summariser {
       for (std::size_t i = first; i < seen_.size(); ++i) margin_.push_back(totals_[seen_[i]]);
       table_.margins.add_variable(margin_);
     }
-    if (table_.margins.close_stratum(size)) {
-      const Stratum stratum = table_.margins[table_.margins.n_strata() - 1];
-      table_.n_informative += size;
-      table_.df += stratum.df();
-      table_.statistic += statistic(stratum, counts, level);
-    }
+    close_stratum(counts, level);
     for (const auto slot : seen_) totals_[slot] = 0;
     seen_.clear();
+  }
+
+  // The same from all cells, empty or not, with the last variable changing fastest.
+  void add_full_stratum(std::span<const Count> counts) {
+    folded_.resize(counts.size());
+    std::span<const Count> cells = counts;
+    for (std::size_t j = starts_.size() - 1; j-- > 0;) {
+      // Summing a variable out gives its margin, and the table of those before it.
+      const std::size_t n_levels = starts_[j + 1] - starts_[j], n_outer = cells.size() / n_levels;
+      Count* const totals = totals_.data() + starts_[j];
+      for (std::size_t outer = 0; outer < n_outer; ++outer) {
+        Count sum = 0;
+        for (std::size_t level = 0; level < n_levels; ++level) {
+          const Count count = cells[outer * n_levels + level];
+          sum += count, totals[level] += count;
+        }
+        folded_[outer] = sum;
+      }
+      cells = {folded_.data(), n_outer};
+    }
+    if (cells[0] == 0) return;
+    for (std::size_t j = 0; j + 1 < starts_.size(); ++j)
+      table_.margins.add_variable({totals_.data() + starts_[j], totals_.data() + starts_[j + 1]});
+    close_stratum(counts, [this](std::size_t cell, std::size_t j) {
+      auto digits = static_cast<std::uint32_t>(cell);
+      const auto base = [this](std::size_t k) {
+        return static_cast<std::uint32_t>(starts_[k + 1] - starts_[k]);
+      };
+      for (std::size_t k = starts_.size() - 2; k > j; --k) digits /= base(k);
+      return digits % base(j);
+    });
+    std::ranges::fill(totals_, 0);
   }
 
   Table finish() { return std::move(table_); }
@@ -59,16 +82,33 @@ class Summariser {
   static constexpr Count kSmall = 4095;
 
   template <class Level>
+  void close_stratum(std::span<const Count> counts, const Level& level) {
+    const Count size = std::reduce(counts.begin(), counts.end());
+    table_.n += size;
+    ++table_.n_strata;
+    if (!table_.margins.close_stratum(size)) return;
+    const Stratum stratum = table_.margins[table_.margins.n_strata() - 1];
+    table_.n_informative += size;
+    table_.df += stratum.df();
+    table_.statistic += statistic(stratum, counts, level);
+  }
+
+  template <class Level>
   double statistic(const Stratum& stratum, std::span<const Count> counts, const Level& level) {
     const auto size = static_cast<double>(stratum.size());
     double sum = 0;
     for (const Count n : counts) sum += n <= kSmall ? small_[n] : x_log_x(static_cast<double>(n));
     const double quick = 2 * (sum - stratum.baseline());
     // The quick form cancels badly when G is tiny beside n log n.
-    if (quick > size * (stratum.size() <= kSmall ? 1e-6 : 1e-2)) return quick;
+    const double share = stratum.size() <= kSmall              ? 1e-6
+                         : stratum.size() < kMaxTabulatedCount ? 1e-4
+                                                               : 1e-2;
+    if (quick > size * share) return quick;
 
-    double half = 0, unseen = size;
+    double half = 0, unseen = size, n_occupied = 0;
     for (std::size_t cell = 0; cell < counts.size(); ++cell) {
+      if (counts[cell] == 0) continue;
+      ++n_occupied;
       double expected = size;
       for (std::size_t j = 0; j + 1 < starts_.size(); ++j)
         expected = expected * static_cast<double>(totals_[starts_[j] + level(cell, j)]) / size;
@@ -76,13 +116,13 @@ class Summariser {
       half += deviance(static_cast<double>(counts[cell]), expected);
       unseen -= expected;
     }
-    if (static_cast<double>(counts.size()) < stratum.n_cells()) half += std::max(unseen, 0.0);
+    if (n_occupied < stratum.n_cells()) half += std::max(unseen, 0.0);
     return half < 1e-28 * size ? 0 : 2 * half;
   }
 
   const double* small_ = log_tables(kSmall).x_log_x;
   std::vector<std::size_t> starts_, seen_;
-  std::vector<Count> totals_, margin_;
+  std::vector<Count> totals_, margin_, folded_;
   Table table_;
 };
 
@@ -114,33 +154,11 @@ Table count_table(const Sample& sample, unsigned workers) {
 
 Table summarise_counts(std::span<const Count> counts, std::span<const std::uint32_t> levels) {
   if (counts.empty()) return {};
-  const std::size_t d = levels.size();
   std::size_t n_cells = 1;
   for (const auto n_levels : levels) n_cells *= n_levels;
-
-  std::vector<std::uint32_t> codes(n_cells * d), occupied(n_cells);
-  for (std::size_t cell = 1; cell < n_cells; ++cell) {
-    bool carry = true;
-    for (std::size_t j = d; j-- > 0;) {
-      const std::uint32_t code = codes[(cell - 1) * d + j] + carry;
-      carry = code == levels[j];
-      codes[cell * d + j] = carry ? 0 : code;
-    }
-  }
-
   Summariser summariser(levels, counts.size() / n_cells);
-  std::vector<Count> positive(n_cells);
-  for (std::size_t first = 0; first < counts.size(); first += n_cells) {
-    std::size_t n_occupied = 0;
-    for (std::uint32_t cell = 0; cell < n_cells; ++cell) {
-      occupied[n_occupied] = cell;
-      positive[n_occupied] = counts[first + cell];
-      n_occupied += counts[first + cell] > 0;
-    }
-    summariser.add_stratum({positive.data(), n_occupied}, [&](std::size_t cell, std::size_t j) {
-      return codes[occupied[cell] * d + j];
-    });
-  }
+  for (std::size_t first = 0; first < counts.size(); first += n_cells)
+    summariser.add_full_stratum(counts.subspan(first, n_cells));
   return summariser.finish();
 }
 

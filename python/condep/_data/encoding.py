@@ -113,20 +113,28 @@ def _refuse_continuous(
     )
 
 
+def _is_complete_text(values: Any) -> bool:
+    return isinstance(values, np.ndarray) and all(type(value) is str for value in values)
+
+
 def encode(values: Any, name: Hashable, weights: Weights | None) -> Variable:
     """Encode the labels that occur, in sorted order or in that of declared categories."""
+    groups, plain = None, None
     if isinstance(values, np.ndarray) and (ranked := rank_integers(values)):
-        codes, labels = ranked[0], values[ranked[1]]
+        plain = ranked[0], values[ranked[1]]
+    elif (groups := group_rows(values)) and _is_complete_text(groups.values):
+        order = groups.values.argsort()
+        plain = recode(groups.of_row, order.argsort(), len(order)), groups.values[order]
+    if plain:
+        codes, labels = plain
         if len(labels) > MAX_PLAIN_LEVELS and (weights or 2 * len(labels) > len(values)):
             _refuse_continuous(name, codes.array, labels, weights)
         return Variable(name, codes, labels)
 
-    groups = group_rows(values)
-    positions, labels = factorize(values.take(groups[1]) if groups else values, name)
+    positions, labels = factorize(groups.values if groups else values, name)
     if len(labels) > MAX_PLAIN_LEVELS and not is_declared_categorical(values):
-        _refuse_continuous(
-            name, positions[groups[0].array] if groups else positions, labels, weights
-        )
+        of_row = positions[groups.of_row.array] if groups else positions
+        _refuse_continuous(name, of_row, labels, weights)
     if isinstance(values, pd.Categorical):
         used = np.zeros(len(labels) + 1, dtype=bool)
         used[positions] = True
@@ -138,7 +146,7 @@ def encode(values: Any, name: Hashable, weights: Weights | None) -> Variable:
     code_of = np.full(len(labels) + 1, len(order), np.uint8 if len(order) < 256 else np.int64)
     code_of[order] = np.arange(len(order))
     found, n_levels = code_of[positions], len(order)
-    codes = recode(groups[0], found, n_levels) if groups else Codes(found, n_levels)
+    codes = recode(groups.of_row, found, n_levels) if groups else Codes(found, n_levels)
     return Variable(name, codes, labels[order])
 
 

@@ -1,45 +1,48 @@
-"""Finds the rows of a long column that are stored alike, so that only one of each is compared."""
+"""Finds the rows of a column that are stored alike, so that only one of each is compared."""
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from condep._core.encoding import group_array, group_text, rank_integers
 from condep._core.tables import Codes
 
-Groups: TypeAlias = tuple[Codes, NDArray[np.int64]]
-"""Each row's group, and the first row of each group."""
+_NO_NULLS = np.empty(0, dtype=bool)
 
-_FEWEST_ROWS = 1000
+
+class Groups(NamedTuple):
+    of_row: Codes
+    values: Any
+    """One value for each group. Values that are stored differently may still be equal."""
 
 
 def group_rows(values: Any) -> Groups | None:
-    """Return None for a column that is short, has many values, or is stored in another way."""
-    if len(values) < _FEWEST_ROWS:
-        return None
-    if isinstance(values, pd.Categorical):
-        values = values.codes
-    elif isinstance(values, pd.arrays.ArrowExtensionArray):
-        return _group_arrow(values)
-    elif isinstance(values, pd.arrays.StringArray):
+    """Return None for a column that has many values, or is stored in another way."""
+    if isinstance(values, pd.arrays.ArrowExtensionArray):
+        return _group_arrow(values.__arrow_array__())
+    if isinstance(values, pd.arrays.StringArray):
         values = np.asarray(values)
-    if not isinstance(values, np.ndarray):
+    stored = values.codes if isinstance(values, pd.Categorical) else values
+    if not isinstance(stored, np.ndarray):
         return None
-    return rank_integers(values) or group_array(values)
+    found = rank_integers(stored) or group_array(stored)
+    return found and Groups(found[0], values[found[1]])
 
 
-def _group_arrow(values: Any) -> Groups | None:
-    chunked = values.__arrow_array__()
-    if str(chunked.type) == "string":
+def _group_arrow(chunked: Any) -> Groups | None:
+    kind = str(chunked.type)
+    if kind not in ("string", "large_string") or not len(chunked):
+        return None
+    if kind == "string":
         chunked = chunked.cast("large_string")
-    elif str(chunked.type) != "large_string":
-        return None
     array = chunked.chunk(0) if chunked.num_chunks == 1 else chunked.combine_chunks()
     _, offsets, text = array.buffers()
-    return group_text(
+    found = group_text(
         np.frombuffer(offsets, np.int64, len(array) + 1, 8 * array.offset),
         np.frombuffer(text or b"", np.uint8),
-        np.asarray(array.is_null()) if array.null_count else np.empty(0, dtype=bool),
+        np.asarray(array.is_null()) if array.null_count else _NO_NULLS,
+    )
+    return found and Groups(
+        found[0], np.array([array[row].as_py() for row in found[1].tolist()], dtype=object)
     )
