@@ -27,7 +27,7 @@ from condep._reports import format_names, printable
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_LARGEST_BLOCK = 5
+_LARGEST_BLOCK = 3
 _SPREAD_WEIGHT = 3
 _CATEGORY_GAP = 1000
 _LEAST_NOISE = 0.01
