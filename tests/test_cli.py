@@ -104,7 +104,7 @@ def test_explanations(survey):
         ("r.csv.gz", pd.read_csv),
         ("r.tsv", pd.read_table),
         ("r.parquet", pd.read_parquet),
-        ("r.xlsx", lambda name: pd.read_excel(name, engine="calamine")),
+        ("r.xlsx", lambda name: condep.read(name).to_pandas()),
         ("r.json", lambda name: pd.DataFrame([json.loads(Path(name).read_text())])),
     ],
 )

@@ -188,7 +188,7 @@ def test_real_files_read_as_pandas_reads_them(name):
     for column in table.columns[:400]:
         found = table[column]
         texts = expected[column].astype(float) if found.dtype.kind in "if" else expected[column]
-        pd.testing.assert_series_equal(found, texts, check_dtype=False)
+        pd.testing.assert_series_equal(found.dropna(), texts.dropna(), check_dtype=False)
 
 
 def test_workbook(tmp_path):

@@ -3,7 +3,7 @@
 A flag that is not given stays out of the namespace, so the library's own default applies.
 """
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,19 @@ def _bin_rule(text: str) -> tuple[str, int | list[float]]:
 
 def _separator(text: str) -> str:
     return {"tab": "\t", r"\t": "\t", "space": " "}.get(text, text)
+
+
+def _top(text: str) -> int | None:
+    if text != "all" and not text.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is neither a number of rows nor 'all'")
+    return None if text == "all" else int(text)
+
+
+def _shard(text: str) -> tuple[int, int]:
+    index, _, count = text.partition("/")
+    if not (index.isdecimal() and count.isdecimal() and int(index) < int(count)):
+        raise ArgumentTypeError(f"{text!r} is not I/N with I from 0 to N-1, such as 0/4")
+    return int(index), int(count)
 
 
 def output_path(text: str) -> Path:
@@ -54,6 +67,10 @@ def add_discrete(parser: ArgumentParser) -> None:
         metavar="COLUMN",
         help="take these as one variable; repeatable",
     )
+    add_preparation(parser, "drop", "category", "raise")
+
+
+def add_preparation(parser: ArgumentParser, *missing: str) -> None:
     parser.add_argument(
         "--bins",
         nargs="+",
@@ -64,12 +81,8 @@ def add_discrete(parser: ArgumentParser) -> None:
         "COLUMN=K for one, or COLUMN=EDGE,EDGE,... for your own edges",
     )
     parser.add_argument("--counts", metavar="COLUMN", help="a column of frequencies")
-    add_missing(parser, "drop", "category", "raise")
-
-
-def add_missing(parser: ArgumentParser, *choices: str) -> None:
     parser.add_argument(
-        "--missing", choices=choices, help="by default, each test drops its own incomplete rows"
+        "--missing", choices=missing, help="by default, each test drops its own incomplete rows"
     )
 
 
@@ -88,7 +101,22 @@ def add_sampling(parser: ArgumentParser, resamples: str) -> None:
     parser.add_argument("--workers", type=int, metavar="N", help="threads (default: all)")
 
 
-def add_results(parser: ArgumentParser) -> None:
+def add_scanning(parser: ArgumentParser, *corrections: str) -> None:
+    add = parser.add_argument_group("scanning").add_argument
+    add("--against", **NAMES, help="scan only the sets that hold one of these")
+    add("--top", type=_top, metavar="N", help="the rows to keep, or all (default: 1000)")
+    add(
+        "--correction",
+        choices=(*corrections, "none"),
+        metavar="C",
+        help=f"{corrections[0]} (the default), {', '.join(corrections[1:])}, none",
+    )
+    add("--shard", type=_shard, metavar="I/N", help="run part I of N, from 0, for condep merge")
+    add("--scheduler", metavar="ADDRESS", help="run on your Dask cluster")
+    add("--progress", action=BooleanOptionalAction, help="default: for long scans in a terminal")
+
+
+def add_results(parser: ArgumentParser, *, of_scan: bool) -> None:
     add = parser.add_argument_group("results").add_argument
     add("--json", action="store_true", help="print JSON instead of the report")
     add(
@@ -99,6 +127,8 @@ def add_results(parser: ArgumentParser) -> None:
         help="write .csv, .tsv, .csv.gz, .xlsx, .parquet or .json; - prints CSV",
     )
     add("--plot", type=output_path, metavar="OUT", help="draw to .png, .pdf or .svg")
+    if of_scan:
+        add("--plot-kind", choices=("top", "heatmap", "qq"), default="top", help="default: top")
 
 
 def add_reading(parser: ArgumentParser) -> None:

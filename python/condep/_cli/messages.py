@@ -3,7 +3,10 @@
 import re
 import sys
 
-_WORDS = "bins|columns|counts|decimal|encoding|given|method|missing|on|sep|sheet|top|workers"
+_WORDS = (
+    "against|bins|correction|counts|decimal|encoding|exclude|given|method|missing|on|sep|shard|"
+    "sheet|size|target|top|workers"
+)
 
 # Quoted text is the user's own, and is matched only so that it is passed over.
 _OPTION = re.compile(
@@ -11,8 +14,8 @@ _OPTION = re.compile(
     | (?<![\w-])(?P<flag>
         min_rows|n_resamples|na_values|pad_rows|rank_by|rng|similar_labels|skip_footer|skip_rows
         | (?:(?<=[Ss]et\ )|(?<=[Uu]se\ )|(?<=lower\ )|(?<=it\ with\ )|(?<=named\ in\ ))
-          (?!columns)(?:{_WORDS})
-        | ^(?:{_WORDS}|alpha|size)(?=\ (?:must|may|for|names)\ )
+          (?:{_WORDS})
+        | ^(?:{_WORDS}|alpha|c)(?=\ (?:must|may|for|names)\ )
     )\b
     | (?P<declare>declare\ (?:it|the\ column)\ categorical)""",
     re.VERBOSE,

@@ -85,8 +85,93 @@ def _add_test(commands: Any) -> None:
         default=0.05,
         help="the level for interval and critical-value (default: 0.05)",
     )
-    flags.add_results(parser)
+    flags.add_results(parser, of_scan=False)
     flags.add_reading(parser)
+
+
+def _add_scan(commands: Any) -> None:
+    parser = _command(
+        commands,
+        "scan",
+        "scans:independence",
+        "test every pair, or larger set, of columns for independence",
+        "FILE [COLUMN ...] [--size K] [--given COLUMN ...] [options]",
+        "scan survey.csv --given smoking --exclude sleep pulse",
+        "scan survey.csv --size 3 --bins 3 --top 20 --output triples.csv",
+    )
+    flags.add_columns(parser)
+    parser.add_argument("--size", type=int, metavar="K", help="columns in each set (default: 2)")
+    parser.add_argument(
+        "--hypotheses", metavar="LIST", help="run the tests in this file, one a line: x y | given"
+    )
+    flags.add_discrete(parser)
+    flags.add_method(parser, *_METHODS)
+    flags.add_sampling(parser, "permutations")
+    flags.add_scanning(parser, "holm", "bonferroni", "bh", "by", "permutation")
+    flags.add_results(parser, of_scan=True)
+    flags.add_reading(parser)
+
+
+def _add_interactions(commands: Any) -> None:
+    parser = _command(
+        commands,
+        "interactions",
+        "scans:interactions",
+        "find pairs of columns that interact in their effect on a target",
+        "FILE [COLUMN ...] --target COLUMN [--given COLUMN ...] [options]",
+        "interactions survey.csv --target allergy --bins 3",
+        "interactions study.bed --samples traits.csv --target case --given sex -o pairs.csv",
+    )
+    flags.add_columns(parser)
+    parser.add_argument("--target", required=True, metavar="COLUMN", help="the phenotype or class")
+    parser.add_argument(
+        "--rank-by", choices=("pvalue", "information", "distance"), help="default: pvalue"
+    )
+    flags.add_discrete(parser)
+    flags.add_method(parser, "chi2", "bootstrap")
+    flags.add_sampling(parser, "bootstrap resamples")
+    flags.add_scanning(parser, "holm", "bonferroni", "bh", "by")
+    flags.add_results(parser, of_scan=True)
+    flags.add_reading(parser)
+
+
+def _add_mic(commands: Any) -> None:
+    parser = _command(
+        commands,
+        "mic",
+        "scans:mic",
+        "rank pairs of numeric columns by the maximal information coefficient",
+        "FILE [COLUMN ...] [--target COLUMN] [options]",
+        "mic survey.csv",
+        "mic survey.csv --target pulse --n-resamples 999",
+    )
+    flags.add_columns(parser)
+    add = parser.add_argument
+    add("--target", metavar="COLUMN", help="pair each column with this one only")
+    add("--alpha", type=float, help="grids have at most n^alpha cells (default: 0.6)")
+    add("--c", type=float, help="clumps for each bin (default: 15)")
+    add("--estimator", choices=("approx", "e"), help="default: approx")
+    add("--min-rows", type=int, metavar="N", help="skip pairs with fewer rows (default: 20)")
+    flags.add_preparation(parser, "drop", "raise")
+    flags.add_sampling(parser, "permutations for p-values (default: 0, for none)")
+    flags.add_scanning(parser, "bh", "by", "holm", "bonferroni", "permutation")
+    flags.add_results(parser, of_scan=True)
+    flags.add_reading(parser)
+
+
+def _add_merge(commands: Any) -> None:
+    parser = _command(
+        commands,
+        "merge",
+        "scans:merge",
+        "join the parts of a scan that ran with --shard",
+        "PART ... [--output OUT] [options]",
+        "scan survey.csv --bins 3 --shard 0/2 --output 0.part",
+        "scan survey.csv --bins 3 --shard 1/2 --output 1.part",
+        "merge 0.part 1.part --output pairs.csv",
+    )
+    parser.add_argument("parts", nargs="+", metavar="PART", help="every part, in any order")
+    flags.add_results(parser, of_scan=True)
 
 
 def parse(argv: list[str]) -> Namespace:
@@ -103,7 +188,7 @@ def parse(argv: list[str]) -> Namespace:
     version = condep.__version__ if "--version" in argv else ""  # type: ignore[attr-defined]
     parser.add_argument("--version", action="version", version=f"condep {version}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for add in (_add_example, _add_test):
+    for add in (_add_example, _add_test, _add_scan, _add_interactions, _add_mic, _add_merge):
         add(commands)
     if argv and argv[0] in commands.choices:
         # Only a command's own parser lets columns stand after a flag.

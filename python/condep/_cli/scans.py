@@ -1,0 +1,74 @@
+"""condep scan, interactions, mic and merge."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import condep
+from condep._cli.inputs import call
+from condep._cli.outputs import Outputs, check_target, inputs_of
+from condep._options import import_extra
+from condep._scan.result import ScanResult
+
+_ROWS_PRINTED = 10
+
+
+def independence(arguments: Namespace) -> None:
+    _scan(condep.independence_scan, arguments)
+
+
+def interactions(arguments: Namespace) -> None:
+    _scan(condep.interaction_scan, arguments)
+
+
+def mic(arguments: Namespace) -> None:
+    _scan(condep.mic_scan, arguments)
+
+
+def merge(arguments: Namespace) -> None:
+    outputs = Outputs(arguments)
+    _deliver(condep.merge_scans(arguments.parts), outputs, arguments)
+
+
+def _scan(function: Callable[..., ScanResult], arguments: Namespace) -> None:
+    if "shard" in arguments:
+        path = _part_path(arguments)
+        part = _run(function, arguments)
+        part.save(path)
+        print(*part.notes, sep="\n")
+    else:
+        outputs = Outputs(arguments)
+        _deliver(_run(function, arguments), outputs, arguments)
+
+
+def _part_path(arguments: Namespace) -> Path:
+    path: Path = getattr(arguments, "output", Path("-"))
+    if path == Path("-") or "json" in arguments or "plot" in arguments:
+        raise ValueError(
+            "--shard needs --output, to name the part that it writes. "
+            "Tables, --json and --plot come from condep merge."
+        )
+    check_target(path, inputs_of(arguments))
+    return path
+
+
+def _run(function: Callable[..., ScanResult], arguments: Namespace) -> ScanResult:
+    options: dict[str, Any] = {}
+    if getattr(arguments, "correction", None) == "none":
+        options["correction"] = None
+    with ExitStack() as stack:
+        if "scheduler" in arguments:
+            client = import_extra("distributed", "cluster").Client(arguments.scheduler)
+            options["client"] = stack.enter_context(client)
+        return call(function, arguments, **options)
+
+
+def _deliver(result: ScanResult, outputs: Outputs, arguments: Namespace) -> None:
+    n_rows, saved = len(result.table), "output" in arguments
+    n_printed = n_rows if "top" in arguments and not saved else _ROWS_PRINTED
+    report = result._describe(n_printed)
+    if n_printed < n_rows and not saved:
+        report += f"\n... and {n_rows - n_printed:,} more rows, which --output writes."
+    outputs.deliver(report, result.table, result.to_dict, lambda: result.plot(arguments.plot_kind))
