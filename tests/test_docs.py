@@ -2,8 +2,10 @@
 
 import doctest
 import importlib
+import inspect
 import pkgutil
 import re
+import shlex
 from pathlib import Path
 
 import matplotlib
@@ -11,11 +13,14 @@ import pandas as pd
 import pytest
 
 import condep
+from command_line import run
 from shared_data import shared_path
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^ *```pycon\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
+SESSION = re.compile(r"^```console\n(.*?)^```", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^\$ condep (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 PEERS = ("pgmpy", "causallearn", "tigramite")
 
@@ -75,3 +80,34 @@ def test_docstrings(name):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_no_example_stands_outside_a_pycon_block(page):
     assert ">>> " not in BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def commands_of(page):
+    return COMMAND.findall("".join(SESSION.findall(page.read_text(encoding="utf-8"))))
+
+
+@pytest.mark.parametrize(
+    "page", list(filter(commands_of, PAGES)), ids=lambda page: page.relative_to(ROOT).as_posix()
+)
+def test_commands(page):
+    """Each command must succeed, and print what the page shows, if it shows anything."""
+    for command, shown in commands_of(page):
+        if "$DATA" in command:
+            command = command.replace("$DATA", shlex.quote(str(shared_path("data"))))
+        status, out, err = run(command)
+        assert status == 0 or shown.startswith("condep: error"), err
+        assert doctest.OutputChecker().check_output(shown.strip() or "...", err + out, FLAGS), out
+
+
+@pytest.mark.parametrize("name", condep.__all__)
+def test_the_reference_is_complete(name):
+    reference = " ".join((ROOT / "docs/api.md").read_text(encoding="utf-8").split())
+    member = getattr(condep, name)
+    if inspect.isfunction(member):
+        signature = inspect.signature(member)
+        bare = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
+        assert f"{name}{inspect.Signature(bare)}".replace("'", '"') in reference
+    else:
+        assert f"`{name}`" in reference
+        for part in {*vars(member), *getattr(member, "__dataclass_fields__", ())}:
+            assert part.startswith("_") or re.search(rf"`{part}[`(]", reference), part
