@@ -90,6 +90,8 @@ def tail_ratios(shape, n, hits=25):
             statistic += 2 * (moved.automatic(0, 1)[0] - math.log(target))
         n_draws = int(max(hits / target, 1e6))
         truth = moved.bootstrap(n_draws, 1, resolve_workers(-1))[0]
+        if math.exp(truth) * n_draws < hits / 2:  # Too few hits to judge by.
+            truth = moved.bootstrap(6 * n_draws, 1, resolve_workers(-1))[0]
         found, route = moved.automatic(2, 1)[:2]
         row[f"{target:g}"] = f"{math.exp(found - truth):.2f} ({route})"
     return row
@@ -101,7 +103,7 @@ def main(parts=("level", "tail")):
         print_table("Null tables rejected, in percent (the bootstrap on 2,000 of them)", rows)
     if "tail" in parts:
         rows = [tail_ratios(*design) for design in TAIL_DESIGNS]
-        print_table("The p-value of auto over that of up to 25 million resamples", rows)
+        print_table("The p-value of auto over that of a very long bootstrap", rows)
 
 
 if __name__ == "__main__":
