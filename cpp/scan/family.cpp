@@ -37,10 +37,6 @@ class SetFamily::TileScreen {
   }
 
  private:
-  static std::uint32_t whole(float df) {
-    return std::min(static_cast<std::uint32_t>(df), Candidate::kMaxDf);
-  }
-
   void screen_block(std::uint64_t rank, std::size_t first, std::size_t last, Gate& gate,
                     std::vector<Candidate>& out) {
     const LaneTables* tables = counter_ ? counter_->count(prefix_, first / kPartners) : nullptr;
@@ -48,7 +44,7 @@ class SetFamily::TileScreen {
     if (tables) {
       scorer_->score(*tables, scores);
       if (family_.planes_->is_whole_block_packed(first / kPartners) &&
-          !gate.admits(scores.highest_score, whole(scores.fewest_df)))
+          !gate.admits(scores.highest_score, scores.fewest_df))
         return;
     }
     for (std::size_t partner = first; partner < last; ++partner) {
@@ -57,10 +53,11 @@ class SetFamily::TileScreen {
         continue;
       }
       const float score = scores.score[partner % kPartners], df = scores.df[partner % kPartners];
-      if (!gate.admits(score, whole(df))) continue;
+      if (!gate.admits(score, df)) continue;
       // Fisher's normal approximation to χ² is good enough for an order.
       const float promise = df > 0 ? std::sqrt(std::max(score, 0.0f)) - std::sqrt(df) : score;
-      out.push_back({family_.space_.id(partner, rank), score, whole(df), promise});
+      out.push_back({family_.space_.id(partner, rank), score, df, scores.shift[partner % kPartners],
+                     promise});
     }
   }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "scan/envelope.hpp"
+
 // Lets a table of known shape stay in registers.
 #ifdef __GNUC__
 #define CONDEP_UNROLL _Pragma("GCC unroll 9")
@@ -13,7 +15,6 @@
 namespace condep {
 namespace {
 
-constexpr float kFilled = 2;  // The count from which a cell is more than nearly empty.
 // What rounding can take from a sum of N log(N/E): for each row, and in proportion to the sum.
 constexpr float kErrorPerRow = 1e-6f, kRelativeError = 1e-4f;
 constexpr float kTiny = 1e-37f;
@@ -97,24 +98,19 @@ class Layer {
     clear(&n_, 1);
     for (std::size_t i = 0; i < levels(0); ++i)
       CONDEP_EACH_LANE(lane) n_[lane] += margins_[i][lane];
-  }
-
-  // Adds G of mutual independence.
-  template <bool Logs>
-  CONDEP_INLINE void add_statistic(Deviance<Logs>& deviance) {
     LaneFloats inverse;
     CONDEP_EACH_LANE(lane) inverse[lane] = 1 / at_least(n_[lane], 1);
     for (std::size_t i = levels(0); i < n_levels(); ++i)
       CONDEP_EACH_LANE(lane) shares_[i][lane] = margins_[i][lane] * inverse[lane];
+  }
+
+  // Adds G of mutual independence.
+  template <bool Logs>
+  CONDEP_INLINE void add_statistic(Deviance<Logs>& deviance) const {
     CONDEP_UNROLL
     for (std::size_t cell = 0, end = n_cells(); cell < end; ++cell) {
-      const LaneFloats &first = margins_[level_of(cell, 0)], &second = shares_[level_of(cell, 1)];
       LaneFloats expected;
-      CONDEP_EACH_LANE(lane) expected[lane] = first[lane] * second[lane];
-      for (std::size_t j = 2; j < size(); ++j) {
-        const LaneFloats& share = shares_[level_of(cell, j)];
-        CONDEP_EACH_LANE(lane) expected[lane] *= share[lane];
-      }
+      find_expected(cell, expected);
       CONDEP_EACH_LANE(lane) deviance.add(lane, cells_[cell][lane], expected[lane]);
     }
   }
@@ -128,30 +124,48 @@ class Layer {
     }
   }
 
-  // Adds the cells, or the filled ones, less the parameters that independence fits to them.
-  CONDEP_INLINE void add_df(bool filled_only, LaneFloats& total) const {
-    const float least = filled_only ? kFilled : 1;
+  CONDEP_INLINE void add_df(LaneFloats& total) const {
     LaneFloats cells, parameters;
     CONDEP_EACH_LANE(lane) cells[lane] = parameters[lane] = 1;
     const LaneFloats* margin = margins_;
     for (std::size_t j = 0; j < size(); ++j) {
       LaneFloats seen{};
       for (std::size_t i = 0; i < levels(j); ++i, ++margin)
-        CONDEP_EACH_LANE(lane) seen[lane] += one_if((*margin)[lane] >= least);
+        CONDEP_EACH_LANE(lane) seen[lane] += one_if((*margin)[lane] > 0);
       CONDEP_EACH_LANE(lane) {
         cells[lane] *= seen[lane];
         parameters[lane] += at_least(seen[lane] - 1, 0);
       }
     }
-    if (filled_only) {
-      clear(&cells, 1);
-      for (std::size_t cell = 0; cell < n_cells(); ++cell)
-        CONDEP_EACH_LANE(lane) cells[lane] += one_if(cells_[cell][lane] >= kFilled);
-    }
     CONDEP_EACH_LANE(lane) total[lane] += at_least(cells[lane] - parameters[lane], 0);
   }
 
+  CONDEP_INLINE void add_envelope(LaneFloats& total_df, LaneFloats& total_shift) const {
+    LaneFloats df{}, shift{};
+    for (std::size_t cell = 0; cell < n_cells(); ++cell) {
+      LaneFloats expected;
+      find_expected(cell, expected);
+      CONDEP_EACH_LANE(lane) add_to_envelope(expected[lane], 1.0f, df[lane], shift[lane]);
+    }
+    for (std::size_t i = 0; i < n_levels(); ++i)
+      CONDEP_EACH_LANE(lane) add_to_envelope(margins_[i][lane], -1.0f, df[lane], shift[lane]);
+    const auto repeats = static_cast<float>(size() - 1);
+    CONDEP_EACH_LANE(lane) {
+      add_to_envelope(n_[lane], repeats, df[lane], shift[lane]);
+      total_df[lane] += at_least(df[lane], 0), total_shift[lane] += at_least(shift[lane], 0);
+    }
+  }
+
  private:
+  CONDEP_INLINE void find_expected(std::size_t cell, LaneFloats& expected) const {
+    const LaneFloats &first = margins_[level_of(cell, 0)], &second = shares_[level_of(cell, 1)];
+    CONDEP_EACH_LANE(lane) expected[lane] = first[lane] * second[lane];
+    for (std::size_t j = 2; j < size(); ++j) {
+      const LaneFloats& share = shares_[level_of(cell, j)];
+      CONDEP_EACH_LANE(lane) expected[lane] *= share[lane];
+    }
+  }
+
   static_assert(Size <= 3);
   static constexpr std::size_t kCells = Levels * Levels * (Size == 3 ? Levels : 1);
 
@@ -186,7 +200,7 @@ class Layer {
 // `Levels` is that of both axes and `Layers` that of the target, or 0 for any.
 template <std::size_t Levels, std::size_t Layers, bool Logs>
 CONDEP_INLINE void add_interaction(const LaneTables& tables, std::size_t first_group,
-                                   std::size_t layers, float least, LaneFloats* margins,
+                                   std::size_t layers, LaneFloats* margins,
                                    Deviance<Logs>& deviance, LaneFloats& df) {
   const std::size_t n_rows = Levels ? Levels : tables.axes[0].n_levels;
   const std::size_t n_columns = Levels ? Levels : tables.axes[1].n_levels;
@@ -214,24 +228,24 @@ CONDEP_INLINE void add_interaction(const LaneTables& tables, std::size_t first_g
     for (std::size_t a = 0; a < n_rows; ++a) CONDEP_EACH_LANE(lane) rows[a][lane] *= size[lane];
   }
 
-  // A pair of levels with k counted cells has k − 1 log odds. The df is at least their number, less
-  // the main effects of the levels that have any.
+  // A pair of levels with k occupied cells has k − 1 log odds. The df is at least their number,
+  // less the main effects of the levels that have any.
   LaneFloats odds{};
   clear(used, n_levels);
   for (std::size_t a = 0; a < n_rows; ++a) {
     for (std::size_t b = 0; b < n_columns; ++b) {
       const LaneWords* const cell = counts + cells[a * n_columns + b];
       const LaneFloats *const row = margins + a, *const column = margins + n_rows + b;
-      LaneFloats size{}, weight{}, counted{};
+      LaneFloats size{}, weight{}, occupied{};
       for (std::size_t y = 0; y < n_layers; ++y) {
         CONDEP_EACH_LANE(lane) {
           const float count = as_float(cell[y][lane]);
-          size[lane] += count, counted[lane] += one_if(count >= least);
+          size[lane] += count, occupied[lane] += one_if(count > 0);
           weight[lane] += row[y * n_levels][lane] * column[y * n_levels][lane];
         }
       }
       CONDEP_EACH_LANE(lane) {
-        const float own = at_least(counted[lane] - 1, 0);
+        const float own = at_least(occupied[lane] - 1, 0);
         odds[lane] += own, used[a][lane] += own, used[n_rows + b][lane] += own;
         size[lane] /= at_least(weight[lane], kTiny);
       }
@@ -260,7 +274,7 @@ CONDEP_INLINE void summarise(LaneScores& out) {
 struct Task {
   const LaneTables& tables;
   const RowGroups& groups;
-  bool is_interaction, filled_only;
+  bool is_interaction, uses_envelope;
   float error;
   LaneFloats* scratch;
 };
@@ -270,30 +284,33 @@ template <std::size_t Size, std::size_t Levels, bool Logs>
 bool score_statistic(const Task& task, LaneScores& out) {
   bool needs_logs = false;
   vectorised([&]() CONDEP_KERNEL {
-    const auto [tables, groups, is_interaction, filled_only, error, memory] = task;
+    const auto [tables, groups, is_interaction, uses_envelope, error, memory] = task;
     Deviance<Logs> deviance;
-    LaneFloats df{};
+    LaneFloats df{}, shift{};
     LaneFloats* scratch = memory;
     if (Size == 2 && is_interaction) {
-      const float least = filled_only ? kFilled : 1;
       for (std::size_t s = 0; s + 1 < groups.first_group.size(); ++s) {
         const std::size_t first = groups.first_group[s], layers = groups.first_group[s + 1] - first;
-        if (layers == 2) add_interaction<Levels, 2>(tables, first, 2, least, scratch, deviance, df);
+        if (layers == 2) add_interaction<Levels, 2>(tables, first, 2, scratch, deviance, df);
         if (layers == 4)
-          add_interaction<Levels, 4>(tables, first, 4, least, scratch, deviance, df);
+          add_interaction<Levels, 4>(tables, first, 4, scratch, deviance, df);
         else if (layers > 2)
-          add_interaction<Levels, 0>(tables, first, layers, least, scratch, deviance, df);
+          add_interaction<Levels, 0>(tables, first, layers, scratch, deviance, df);
       }
     } else {
       Layer<Size, Levels> layer(tables, scratch);
       for (std::size_t group = 0; group < groups.n_groups(); ++group) {
         layer.load(group, group + 1);
         layer.add_statistic(deviance);
-        layer.add_df(filled_only, df);
+        if (uses_envelope)
+          layer.add_envelope(df, shift);
+        else
+          layer.add_df(df);
       }
     }
     CONDEP_EACH_LANE(lane) {
-      out.score[lane] = deviance.sum[lane] * (1 + kRelativeError) + error;
+      out.shift[lane] = at_least(shift[lane] - at_least(1 - df[lane], 0), 0);
+      out.score[lane] = deviance.sum[lane] * (1 + kRelativeError) + error - out.shift[lane];
       out.df[lane] = at_least(df[lane], 1);
     }
     needs_logs = deviance.needs_logs();
@@ -342,7 +359,7 @@ CONDEP_INLINE void score_measure(Task task, bool is_distance, LaneScores& out) {
     // The first share is capped at 1, which is also its value for 0/0.
     const float shares = most / at_least(given_scale, most) - at_least(least, 0) / plain_scale;
     out.score[lane] = is_distance ? shares + kErrorPerRow : (most - least) / 2;
-    out.df[lane] = 0;
+    out.df[lane] = out.shift[lane] = 0;
   }
   summarise(out);
 }
@@ -355,8 +372,8 @@ void LaneScorer::score(const LaneTables& tables, LaneScores& out) {
   if (scratch_.size() < room) scratch_.resize(room);
   const float error =
       2 * kErrorPerRow * static_cast<float>(groups_.group_of_row.size() * ((size + 3) / 4));
-  const Task task{tables,       groups_, score_ == Score::interaction,
-                  filled_only_, error,   scratch_.data()};
+  const Task task{tables,         groups_, score_ == Score::interaction,
+                  uses_envelope_, error,   scratch_.data()};
   if (score_ == Score::information || score_ == Score::distance)
     return vectorised([&]() CONDEP_KERNEL { score_measure(task, score_ == Score::distance, out); });
   // Neighbouring tables tend to be alike, so the last one says which form to try.

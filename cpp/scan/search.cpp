@@ -113,7 +113,7 @@ class Search {
       wave.assign(size, {});
       for (std::size_t i = 0; i < size; ++i) wave[i].id = best[i].id;
       for_each(wave, is_costly, [&](std::size_t i, const Sample& sample) {
-        tester_.rank(sample, best[i].df, threshold_, wave[i]);
+        tester_.rank(sample, best[i], threshold_, wave[i]);
         return wave[i].leeway == 0;
       });
       candidates_.resize(candidates_.size() - size);

@@ -10,6 +10,7 @@
 #include "nulls/sequential.hpp"
 #include "numerics/special.hpp"
 #include "runtime/random.hpp"
+#include "scan/envelope.hpp"
 #include "tables/table.hpp"
 
 namespace condep {
@@ -20,7 +21,8 @@ constexpr double kSlack = 1.39;
 // A rough look takes a thirtieth of the time. Its log p is trusted to within some standard errors,
 // plus an allowance for the error of those.
 constexpr double kRoughError = 0.25, kStandardErrors = 3.5, kRoughBias = 0.3;
-constexpr double kLogNever = -21;  // Chances below about 1e-9 are ignored.
+constexpr double kMostMeanPerDf = 1.15;  // Of a Poisson deviance.
+constexpr double kLogNever = -21;        // Chances below about 1e-9 are ignored.
 
 void record(const PValue& pvalue, Finding& finding) {
   finding.log_p = pvalue.log_p;
@@ -35,14 +37,14 @@ class IndependenceTester : public Tester {
  public:
   using Tester::Tester;
 
-  void rank(const Sample& sample, double screen_df, double threshold,
+  void rank(const Sample& sample, const Candidate& candidate, double threshold,
             Finding& finding) const override {
     const Table table = count_table(sample);
     finding.n = table.n, finding.statistic = table.statistic, finding.df = table.df;
     finding.tie = -table.statistic;
     finding.key = -kInfinity;
     if (options_.method == ScanMethod::automatic) {
-      finding.key = least_key(table.statistic, screen_df);
+      finding.key = least_key(table.statistic - candidate.shift, candidate.df);
       if (finding.key <= threshold && is_surely_weaker(table, threshold)) finding.key = kInfinity;
       if (finding.key > threshold) return;
     }
@@ -120,7 +122,7 @@ class InteractionTester : public Tester {
  public:
   using Tester::Tester;
 
-  void rank(const Sample& sample, double screen_df, double threshold,
+  void rank(const Sample& sample, const Candidate& candidate, double threshold,
             Finding& finding) const override {
     const OccupiedTable table(sample);
     if (!ranks_by_pvalue()) {
@@ -134,7 +136,8 @@ class InteractionTester : public Tester {
     finding.tie = -model.statistic;
     finding.key = -kInfinity;
     if (options_.method == ScanMethod::automatic) {
-      if ((finding.key = least_key(model.statistic, screen_df)) > threshold) return;
+      finding.key = std::max(least_key(model.statistic, candidate.df), least_key_of_fit(model));
+      if (finding.key > threshold) return;
       const PValue rough =
           interaction_pvalue(model, {.seed = options_.seed, .relative_error = kRoughError});
       if (rough.relative_error > 0) {
@@ -163,6 +166,32 @@ class InteractionTester : public Tester {
   }
 
  private:
+  // The screen has no fit, and so knows much less of a sparse table than this does.
+  double least_key_of_fit(const InteractionModel& model) const {
+    double total_df = 0, total_shift = 0;
+    std::vector<double> margin;
+    for (const FittedCube& cube : model.strata) {
+      const auto [rows, columns, layers] = cube.shape;
+      double df = 0, shift = 0;
+      // Each bit of `kept` keeps an axis. The signs are those of inclusion and exclusion.
+      for (unsigned kept = 0; kept < 8; ++kept) {
+        const Shape shape{kept & 4 ? rows : 1, kept & 2 ? columns : 1, kept & 1 ? layers : 1};
+        margin.assign(shape.n_cells(), 0);
+        for (std::size_t i = 0, cell = 0; i < rows; ++i)
+          for (std::size_t j = 0; j < columns; ++j)
+            for (std::size_t k = 0; k < layers; ++k)
+              margin[shape.at(kept & 4 ? i : 0, kept & 2 ? j : 0, kept & 1 ? k : 0)] +=
+                  cube.fitted[cell++];
+        for (const double count : margin)
+          add_to_envelope(count, std::popcount(kept) % 2 ? 1.0 : -1.0, df, shift);
+      }
+      total_df += df = std::clamp(df, 0.0, cube.df);
+      total_shift += std::clamp(shift, 0.0, kMostMeanPerDf * cube.df - df);
+    }
+    const double shift = std::max(total_shift - std::max(1 - total_df, 0.0), 0.0);
+    return least_key(model.statistic - shift, std::max(total_df, 1.0));
+  }
+
   static void measure(const OccupiedTable& table, Finding& finding) {
     const auto measures =
         interaction_measures(table.n(), table.pair_entropies(false), table.pair_entropies(true));

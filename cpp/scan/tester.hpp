@@ -1,10 +1,21 @@
 #pragma once
+#include <limits>
 #include <memory>
 
 #include "nulls/pvalue.hpp"
 #include "scan/scores.hpp"
 
 namespace condep {
+
+// A test that the screen could not rule out.
+struct Candidate {
+  static constexpr float kUnscreened = std::numeric_limits<float>::infinity();
+
+  std::uint64_t id;
+  float score = kUnscreened;
+  float df = 1, shift = 0;
+  float promise = kUnscreened;  // Candidates are tested in descending order of this.
+};
 
 // One row of a scan's table. Rows are ordered by key, tie and id, the smallest first.
 struct Finding {
@@ -43,9 +54,9 @@ class Tester {
   // The least key that a test can have with this score and df from the screen.
   [[nodiscard]] double least_key(double score, double df) const;
 
-  // Sets the key and the tie. The key is at least least_key(G, screen_df), so that the screen can
-  // never rule out a test that would have been kept. It may stop once that exceeds the threshold.
-  virtual void rank(const Sample& sample, double screen_df, double threshold,
+  // Sets the key and the tie. The key is at least what the screen would say of the exact G, so that
+  // no test that it rules out could have been kept. It may stop once the key passes the threshold.
+  virtual void rank(const Sample& sample, const Candidate& candidate, double threshold,
                     Finding& finding) const = 0;
   // Settles the key of a finding that has leeway, within that leeway.
   virtual void refine(const Sample&, Finding&) const {}
