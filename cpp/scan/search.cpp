@@ -57,16 +57,19 @@ class Search {
   };
 
   double rows() const { return static_cast<double>(family_.n_rows()); }
+  bool is_costly() const { return tester_.ranks_by_pvalue() && is_slow(); }
   bool is_slow() const { return tester_.options().method != ScanMethod::chi2; }
 
+  // Each round tests about `top` candidates in vain, so costly tests get fewer and longer rounds.
   std::size_t plenty() const {
+    if (is_costly()) return kMostCandidates;
     return std::clamp(32 * std::min(options_.top, kMostCandidates), kFewestCandidates,
                       kMostCandidates);
   }
 
   // Waves grow, so that there are few even where the threshold rules out little.
-  std::size_t wave_size(std::size_t n_known, std::size_t n_tested, bool is_costly) const {
-    const std::size_t fewest = is_costly ? 2 * options_.workers : 16;
+  std::size_t wave_size(std::size_t n_known, std::size_t n_tested) const {
+    const std::size_t fewest = is_costly() ? 2 * options_.workers : 16;
     const std::size_t n_wanted = options_.top - std::min(n_known, options_.top);
     return std::max({n_wanted, options_.top / 4, fewest, n_tested / 2});
   }
@@ -102,17 +105,16 @@ class Search {
   }
 
   void settle() {
-    const bool is_costly = tester_.ranks_by_pvalue() && is_slow();
     std::vector<Finding> wave;
     for (std::size_t n_tested = 0; !candidates_.empty(); n_tested += wave.size()) {
-      const std::size_t size = std::min(
-          candidates_.size(), wave_size(kept_.size() + rough_.size(), n_tested, is_costly));
+      const std::size_t size =
+          std::min(candidates_.size(), wave_size(kept_.size() + rough_.size(), n_tested));
       const auto best = std::span(candidates_).last(size);
       std::ranges::nth_element(candidates_, candidates_.end() - std::ssize(best), {},
                                &Candidate::promise);
       wave.assign(size, {});
       for (std::size_t i = 0; i < size; ++i) wave[i].id = best[i].id;
-      for_each(wave, is_costly, [&](std::size_t i, const Sample& sample) {
+      for_each(wave, is_costly(), [&](std::size_t i, const Sample& sample) {
         tester_.rank(sample, best[i], threshold_, wave[i]);
         return wave[i].leeway == 0;
       });
@@ -131,7 +133,7 @@ class Search {
     std::vector<Finding> wave;
     for (std::size_t n_tested = 0; !rough_.empty(); n_tested += wave.size()) {
       const auto best =
-          std::span(rough_).last(std::min(rough_.size(), wave_size(options_.top, n_tested, true)));
+          std::span(rough_).last(std::min(rough_.size(), wave_size(options_.top, n_tested)));
       wave.assign(best.begin(), best.end());
       rough_.resize(rough_.size() - wave.size());
       for_each(wave, true, [&](std::size_t i, const Sample& sample) {
@@ -164,8 +166,8 @@ class Search {
 
   // Runs action(i, sample) for each finding. It returns whether that test now counts as settled.
   template <class Action>
-  void for_each(const std::vector<Finding>& findings, bool is_costly, const Action& action) {
-    const double cost = (is_costly ? 1e5 : 1e3) + rows() / 4;
+  void for_each(const std::vector<Finding>& findings, bool resamples, const Action& action) {
+    const double cost = (resamples ? 1e5 : 1e3) + rows() / 4;
     const unsigned workers =
         useful_workers(options_.workers, cost * static_cast<double>(findings.size()));
     // Cheap tests go in batches, so that many threads do not contend for the counters.

@@ -128,7 +128,8 @@ class ScanResult(Report):
         facts.append(("Ranked by", part.description.ranked_by))
         if "pvalue_adjusted" in table:
             n_below = int(np.sum(table["pvalue_adjusted"] <= _LEVEL))
-            text = f"{_CORRECTIONS[part.correction]}; {n_below:,} of these rows pass at {_LEVEL}"
+            verb = "passes" if n_below == 1 else "pass"
+            text = f"{_CORRECTIONS[part.correction]}; {n_below:,} of these rows {verb} at {_LEVEL}"
             facts.append(("Correction", text))
         report = format_report(part.description.title, facts, self.notes)
         return f"{report}\n\n{_format_rows(table.head(n_rows))}" if len(table) else report
