@@ -4,7 +4,15 @@ import argparse
 import os
 from importlib import import_module
 
-TOPICS = ("permutations", "single_tests", "automatic", "scans", "continuous")
+TOPICS = (
+    "permutations",
+    "single_tests",
+    "automatic",
+    "interactions",
+    "scans",
+    "continuous",
+    "discovery",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("topics", nargs="*", help=f"some of: {', '.join(TOPICS)}; by default, all")

@@ -35,6 +35,7 @@ def test_level(shape):
         ((2, 3, 60, 600), 0.45, "tilting"),
         ((7, 2, 1, 300), 0.25, "annealing"),
         ((20, 2, 1, 200), 0.5, "collisions"),
+        ((2, 6, 300, 30_000), 0.045, "moments"),
         ((7, 2, 2, 5000), 0.5, "approximation"),
     ],
 )
@@ -85,6 +86,15 @@ def test_auto_against_a_long_run_of_permutations(shape):
     p = np.mean(result.null_distribution >= statistic - 1e-7)
     log_p = nulls.automatic(result._selection.table(), statistic, 0, 9999, 1, 1e-30)[0]
     assert abs(log_p - math.log(p)) < math.log(2)
+
+
+def test_moments_against_annealing():
+    result = run(2, 6, 60, 6000, method="permutation", n_resamples=999)
+    statistic = result.null_distribution.mean() + 6 * result.null_distribution.std()
+    table = result._selection.table()
+    log_p, route = nulls.automatic(table, statistic, 0, 9999, 1, 1e-30)[:2]
+    assert route == "moments"
+    assert abs(log_p - nulls.annealed_log_tail(table, statistic, 0)) < math.log(2)
 
 
 def test_an_extreme_result_is_labelled():

@@ -12,6 +12,7 @@
 #include "runtime/parallel.hpp"
 #include "tails/annealing.hpp"
 #include "tails/collisions.hpp"
+#include "tails/moments.hpp"
 #include "tails/tilting.hpp"
 
 namespace condep {
@@ -20,7 +21,7 @@ namespace {
 constexpr double kQuickExactBudget = 1e5;
 constexpr double kTailExactBudget = 1e6;
 constexpr double kMaxStratumBudget = 1e8;
-constexpr double kMaxCarryOnBudget = 1e10;
+constexpr double kMaxCarryOnBudget = 1e10, kSlowAnnealing = 1e9;
 constexpr std::uint64_t kFewestExtremes = 20;  // With fewer, a tail sampler does better.
 constexpr std::uint64_t kMaxSequence = 10'000'000;
 
@@ -81,13 +82,14 @@ class Router {
   // The margin covers the error of a rough approximation.
   bool is_negligible(double rough_log_p) const { return rough_log_p < log_smallest_ - 3; }
 
-  std::optional<PValue> from_small_strata() const {
+  std::optional<PValue> from_small_strata() {
     const double share = kQuickExactBudget / static_cast<double>(margins_.n_strata());
     const auto strata = tabulate_all(margins_, [&](const Stratum& stratum) {
       return tabulate(stratum,
                       std::max(stratum.df() <= 4 ? share : 0, tiny_stratum_budget(stratum)));
     });
     if (strata.empty()) return std::nullopt;
+    all_small_ = true;
     if (strata.size() >= 16) {
       const Approximation fitted = cumulant_chi2(strata, statistic_);
       if (is_accurate(fitted)) return from_chi2(fitted);
@@ -122,6 +124,9 @@ class Router {
     const PValue extrapolated{rough, Route::approximation, 0, n};
     if (is_negligible(rough)) return extrapolated;
     if (!wants_tail) return from_sequence(std::move(sequence));
+    if (!all_small_ && annealing_time() > kSlowAnnealing)
+      if (auto result = moment_tail(margins_, statistic_, tail_seed(), options_.workers))
+        return *result;
     if (auto result = from_tabulated_tail()) return *result;
     if (sequence.n_extreme > 0) carry_on(sequence);
     if (sequence.n_extreme < kFewestExtremes) {
@@ -135,11 +140,9 @@ class Router {
 
   // Permutes past the limit, while that promises enough extremes for less than annealing costs.
   void carry_on(Sequence& sequence) const {
-    double budget = 0;
-    for (std::size_t s = 0; s < margins_.n_strata(); ++s) budget += annealing_cost(margins_[s]);
     AutoOptions longer = options_;
-    longer.max_permutations = static_cast<std::uint64_t>(
-        std::min<double>(std::min(budget, kMaxCarryOnBudget) / sequence.cost, kMaxSequence));
+    longer.max_permutations = static_cast<std::uint64_t>(std::min<double>(
+        std::min(annealing_time(), kMaxCarryOnBudget) / sequence.cost, kMaxSequence));
     const auto is_done = [&](const Sequence& s) {
       return s.n_extreme >= kFewestExtremes ||
              s.draws.size() * kFewestExtremes > s.n_extreme * longer.max_permutations;
@@ -155,6 +158,12 @@ class Router {
         sequence.n_extreme == kEnoughExtremes ? n_extreme / n : (n_extreme + 1) / (n + 1);
     return {std::log(p), Route::permutation, std::sqrt((1 - p) / (n * p)), sequence.draws.size(),
             std::move(sequence.draws)};
+  }
+
+  double annealing_time() const {
+    double total = 0;
+    for (std::size_t s = 0; s < margins_.n_strata(); ++s) total += annealing_cost(margins_[s]);
+    return total;
   }
 
   std::uint64_t tail_seed() const { return child_seed(options_.seed, UINT64_MAX); }
@@ -182,6 +191,7 @@ class Router {
   double statistic_, threshold_ = 0;
   AutoOptions options_;
   double log_smallest_;
+  bool all_small_ = false;
 };
 
 }  // namespace

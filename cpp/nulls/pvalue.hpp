@@ -13,6 +13,7 @@ enum class Route : std::uint8_t {
   tilting,
   annealing,
   collisions,
+  moments,
   approximation,  // Of a p-value below the smallest that was asked for.
   upper_bound,
   // Of interaction tests only.
@@ -23,10 +24,10 @@ enum class Route : std::uint8_t {
 
 // The name that users see as `method`.
 [[nodiscard]] inline const char* route_name(Route route) {
-  constexpr const char* names[] = {"untestable",    "chi2",        "corrected-chi2", "exact",
-                                   "permutation",   "tilting",     "annealing",      "collisions",
-                                   "approximation", "upper-bound", "bootstrap",      "splitting",
-                                   "conditional"};
+  constexpr const char* names[] = {"untestable",  "chi2",          "corrected-chi2", "exact",
+                                   "permutation", "tilting",       "annealing",      "collisions",
+                                   "moments",     "approximation", "upper-bound",    "bootstrap",
+                                   "splitting",   "conditional"};
   return names[static_cast<int>(route)];
 }
 

@@ -68,7 +68,7 @@ def _automatic_critical(selection: Selection, request: Request, alpha: float) ->
             # Early stopping is too rough for a quantile.
             longer = request._replace(n_resamples=max(request.n_resamples, int(500 / alpha)))
             return _permutation_critical(selection, longer, alpha)
-        if route in ("tilting", "annealing") and abs(log - math.log(alpha)) < 0.1:
+        if route in ("tilting", "annealing", "moments") and abs(log - math.log(alpha)) < 0.1:
             return middle
         low, high = (middle, high) if log > math.log(alpha) else (low, middle)
     return high

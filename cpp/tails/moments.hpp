@@ -1,0 +1,14 @@
+#pragma once
+#include <optional>
+
+#include "nulls/pvalue.hpp"
+#include "tables/margins.hpp"
+
+namespace condep {
+
+// P(G ≥ statistic) for a table of so many cells that G is nearly normal, from a χ² with the first
+// three cumulants of its permutations. Returns nothing if G is too far out for that shape to hold.
+[[nodiscard]] std::optional<PValue> moment_tail(const Margins& margins, double statistic,
+                                                std::uint64_t seed, unsigned workers);
+
+}  // namespace condep
