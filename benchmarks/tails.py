@@ -36,7 +36,7 @@ AGAINST_PERMUTATIONS = [
     Design(2, 2, 1_000, 5_000, skew=3),
     Design(2, 3, 9, 5_000),
     Design(2, 3, 243, 2_000),
-    Design(2, 6, 60, 6_000),
+    Design(2, 6, 200, 14_000),
     Design(2, 12, 1, 300, skew=1),
     Design(3, 2, 6, 5_000, skew=3),
     Design(7, 2, 2, 500),

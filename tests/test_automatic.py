@@ -89,7 +89,7 @@ def test_auto_against_a_long_run_of_permutations(shape):
 
 
 def test_moments_against_annealing():
-    result = run(2, 6, 60, 6000, method="permutation", n_resamples=999)
+    result = run(2, 6, 200, 14_000, method="permutation", n_resamples=999)
     statistic = result.null_distribution.mean() + 6 * result.null_distribution.std()
     table = result._selection.table()
     log_p, route = nulls.automatic(table, statistic, 0, 9999, 1, 1e-30)[:2]
