@@ -55,6 +55,7 @@ bool LaneCounter::prepare(std::span<const std::uint32_t> prefix, std::size_t blo
   tables_.counts.resize(std::max(tables_.counts.size(), n_counts_));
   intersections_.resize(prefix.size() * (groups.n_words() + groups.n_groups()));
   list_cells();
+  list_subtractions();
   return true;
 }
 
@@ -63,6 +64,9 @@ void LaneCounter::list_cells() {
   std::vector<std::uint32_t> digits(axes.size());
   tables_.cells.clear();
   tables_.levels.clear();
+  tables_.common_levels = axes[0].n_levels;
+  for (const Axis axis : axes)
+    if (axis.n_levels != axes[0].n_levels) tables_.common_levels = 0;
   for (bool more = true; more;) {
     std::size_t start = 0;
     std::uint32_t first_level = 0;
@@ -74,6 +78,19 @@ void LaneCounter::list_cells() {
     more = false;
     for (std::size_t j = axes.size(); !more && j-- > 0;)
       if (!(more = ++digits[j] < axes[j].n_levels)) digits[j] = 0;
+  }
+}
+
+void LaneCounter::list_subtractions() {
+  subtractions_.clear();
+  auto inner = static_cast<std::uint32_t>(planes_.groups().n_groups());
+  for (std::size_t j = tables_.axes.size(); j-- > 0;) {
+    const auto outer = static_cast<std::uint32_t>(inner * tables_.axes[j].n_slots());
+    for (std::uint32_t other = inner; other < outer; other += inner)
+      for (std::uint32_t first = 0; first < n_counts_; first += outer)
+        for (std::uint32_t i = first; i < first + inner; ++i)
+          subtractions_.push_back({i, i + other});
+    inner = outer;
   }
 }
 
@@ -153,16 +170,9 @@ void LaneCounter::count_rows(const std::uint32_t* rows) {
 
 void LaneCounter::subtract_slots() {
   vectorised([&]() CONDEP_KERNEL {
-    LaneWords* const end = tables_.counts.data() + n_counts_;
-    std::size_t inner = planes_.groups().n_groups();
-    for (std::size_t j = tables_.axes.size(); j-- > 0;) {
-      const std::size_t outer = inner * tables_.axes[j].n_slots();
-      for (LaneWords* first = tables_.counts.data(); first < end; first += outer)
-        for (const LaneWords* other = first + inner; other < first + outer; other += inner)
-          for (std::size_t i = 0; i < inner; ++i)
-            CONDEP_EACH_LANE(lane) first[i][lane] -= other[i][lane];
-      inner = outer;
-    }
+    LaneWords* const counts = tables_.counts.data();
+    for (const auto [from, taken] : subtractions_)
+      CONDEP_EACH_LANE(lane) counts[from][lane] -= counts[taken][lane];
   });
 }
 

@@ -12,6 +12,7 @@ struct LaneTables {
   std::vector<std::uint32_t> cells;
   // All axes' levels are numbered end to end. These are the numbers of each cell's levels.
   std::vector<std::uint32_t> levels;
+  std::uint32_t common_levels = 0;  // The number that every axis has, or 0 if they differ.
 };
 
 // Counts tables from bit planes. Use one for each thread.
@@ -28,6 +29,7 @@ class LaneCounter {
  private:
   bool prepare(std::span<const std::uint32_t> prefix, std::size_t block);
   void list_cells();
+  void list_subtractions();
   void fill(std::span<const std::uint32_t> columns, const std::uint32_t* rows, std::size_t plane);
   void count_all_rows();
   void count_plane(std::size_t plane);
@@ -42,6 +44,10 @@ class LaneCounter {
   LaneWords* next_ =
       nullptr;  // The chunk to fill: [partners' slot][group] for a cell of the prefix.
   std::vector<std::uint32_t> intersections_;
+  struct Subtraction {
+    std::uint32_t from, taken;
+  };
+  std::vector<Subtraction> subtractions_;
   // Chunks of single planes with the present block.
   std::vector<LaneWords> cache_;
   std::vector<std::size_t> cached_planes_;

@@ -8,7 +8,7 @@ namespace condep {
 class SetFamily::TileScreen {
  public:
   explicit TileScreen(const SetFamily& family)
-      : family_(family), prefix_(family.space_.size() - 1) {
+      : family_(family), blocks_(family.columns_.size()), prefix_(family.space_.size() - 1) {
     if (!family.planes_) return;
     const TestOptions& options = family.tester_.options();
     counter_.emplace(*family.planes_);
@@ -20,14 +20,14 @@ class SetFamily::TileScreen {
     const SetSpace& space = family_.space_;
     const SetSpace::Tile tile = space.tile(task);
     std::uint64_t n_tests = 0;
-    for (std::size_t block = tile.first_partner / kPartners; block * kPartners < tile.last_partner;
+    for (auto block = blocks_.of(tile.first_partner); blocks_.first(block) < tile.last_partner;
          ++block) {
-      const std::size_t last = std::min((block + 1) * kPartners, tile.last_partner);
+      const std::size_t last = blocks_.first(block + 1);
       space.find_prefix(tile.first_prefix, prefix_);
       for (auto rank = tile.first_prefix; rank < tile.last_prefix;
            ++rank, space.next_prefix(prefix_)) {
         const std::size_t first =
-            std::max({block * kPartners, tile.first_partner, std::size_t{prefix_.back()} + 1});
+            std::max({blocks_.first(block), tile.first_partner, std::size_t{prefix_.back()} + 1});
         if (first >= last) break;
         n_tests += last - first;
         screen_block(rank, first, last, gate, out);
@@ -39,11 +39,11 @@ class SetFamily::TileScreen {
  private:
   void screen_block(std::uint64_t rank, std::size_t first, std::size_t last, Gate& gate,
                     std::vector<Candidate>& out) {
-    const LaneTables* tables = counter_ ? counter_->count(prefix_, first / kPartners) : nullptr;
+    const LaneTables* tables = counter_ ? counter_->count(prefix_, blocks_.of(first)) : nullptr;
     LaneScores scores;
     if (tables) {
       scorer_->score(*tables, scores);
-      if (family_.planes_->is_whole_block_packed(first / kPartners) &&
+      if (family_.planes_->is_whole_block_packed(blocks_.of(first)) &&
           !gate.admits(scores.highest_score, scores.fewest_df))
         return;
     }
@@ -52,16 +52,17 @@ class SetFamily::TileScreen {
         out.push_back({family_.space_.id(partner, rank)});
         continue;
       }
-      const float score = scores.score[partner % kPartners], df = scores.df[partner % kPartners];
+      const std::size_t lane = blocks_.lane(partner);
+      const float score = scores.score[lane], df = scores.df[lane];
       if (!gate.admits(score, df)) continue;
       // Fisher's normal approximation to χ² is good enough for an order.
       const float promise = df > 0 ? std::sqrt(std::max(score, 0.0f)) - std::sqrt(df) : score;
-      out.push_back({family_.space_.id(partner, rank), score, df, scores.shift[partner % kPartners],
-                     promise});
+      out.push_back({family_.space_.id(partner, rank), score, df, scores.shift[lane], promise});
     }
   }
 
   const SetFamily& family_;
+  Blocks blocks_;
   std::vector<std::uint32_t> prefix_;
   std::optional<LaneCounter> counter_;
   std::optional<LaneScorer> scorer_;

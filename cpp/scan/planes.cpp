@@ -61,14 +61,16 @@ bool BitPlanes::suit(std::span<const Column> columns, const RowGroups& groups) {
 }
 
 BitPlanes::BitPlanes(std::span<const Column> columns, RowGroups groups, unsigned workers)
-    : groups_(std::move(groups)), stride_(groups_.n_words() + groups_.n_groups()) {
-  block_axes_.resize((columns.size() + kPartners - 1) / kPartners);
+    : groups_(std::move(groups)),
+      blocks_(columns.size()),
+      stride_(groups_.n_words() + groups_.n_groups()) {
+  block_axes_.resize(blocks_.size());
   blocks_packed_.assign(block_axes_.size(), true);
   for (std::size_t c = 0; c < columns.size(); ++c) {
-    blocks_packed_[c / kPartners] &= packed_.emplace_back(columns[c].n_levels <= kMaxLevels);
+    blocks_packed_[blocks_.of(c)] &= packed_.emplace_back(columns[c].n_levels <= kMaxLevels);
     const Axis own = axes_.emplace_back(axis_of(columns[c]));
     first_plane_.push_back(first_plane_.back() + own.n_slots() - 1);
-    Axis& shared = block_axes_[c / kPartners];
+    Axis& shared = block_axes_[blocks_.of(c)];
     shared = {std::max(shared.n_levels, own.n_levels), shared.has_missing || own.has_missing};
   }
   for (const Axis shared : block_axes_)
@@ -86,8 +88,7 @@ BitPlanes::BitPlanes(std::span<const Column> columns, RowGroups groups, unsigned
   const double cost = 0.5 * static_cast<double>(rows.size() * columns.size());
   parallel_for(block_axes_.size(), useful_workers(workers, cost), [&](std::size_t block, unsigned) {
     std::vector<std::uint8_t> sorted(rows.size(), 127);
-    for (std::size_t c = block * kPartners; c < std::min((block + 1) * kPartners, columns.size());
-         ++c)
+    for (std::size_t c = blocks_.first(block); c < blocks_.first(block + 1); ++c)
       if (packed_[c]) pack(columns[c], c, rows, sorted);
     interleave(block);
   });
@@ -120,12 +121,12 @@ void BitPlanes::interleave(std::size_t block) {
   const Axis shared = block_axes_[block];
   LaneWords* first = block_planes_.get() + first_block_plane_[block] * stride_;
   std::fill_n(first, (shared.n_slots() - 1) * stride_, LaneWords{});
-  for (std::size_t c = block * kPartners; c < std::min((block + 1) * kPartners, axes_.size());
-       ++c) {
+  for (std::size_t c = blocks_.first(block); c < blocks_.first(block + 1); ++c) {
+    const std::size_t lane = blocks_.lane(c);
     for (std::size_t slot = 1; slot < axes_[c].n_slots(); ++slot) {
       const std::uint32_t* words = plane(plane_of(c, slot));
       LaneWords* out = first + ((slot < axes_[c].n_levels ? slot : shared.n_levels) - 1) * stride_;
-      for (std::size_t word = 0; word < stride_; ++word) out[word][c % kPartners] = words[word];
+      for (std::size_t word = 0; word < stride_; ++word) out[word][lane] = words[word];
     }
   }
 }

@@ -69,6 +69,7 @@ class BitPlanes {
   void interleave(std::size_t block);
 
   RowGroups groups_;
+  Blocks blocks_;
   std::size_t stride_;
   std::vector<std::uint8_t> packed_, blocks_packed_;
   std::vector<Axis> axes_, block_axes_;

@@ -67,8 +67,10 @@ void SetSpace::next_prefix(std::span<std::uint32_t> places) {
 }
 
 SetSpace::Tile SetSpace::panel(std::size_t index) const {
-  const std::size_t last = std::min((index + 1) * panel_width_, order_.size());
-  return {std::max(index * panel_width_, first_candidate_), last, 0, choose_.back()[last - 1]};
+  // Like blocks, panels are whole from the last column back.
+  const std::size_t last = (order_.size() - 1) % panel_width_ + 1 + index * panel_width_;
+  const std::size_t first = last - std::min(last, panel_width_);
+  return {std::max(first, first_candidate_), last, 0, choose_.back()[last - 1]};
 }
 
 SetSpace::Tile SetSpace::tile(std::uint64_t index) const {

@@ -90,7 +90,8 @@ class CountingJob(Job):
 
 def encode(dataset: Dataset, names: list[Hashable], given: list[Hashable]) -> Selection:
     conditions = [dataset._variable(name, given=True) for name in given]
-    tested = [variable_of(dataset, name) for name in names]
+    known = dataset._tested.get
+    tested = [known(name) or variable_of(dataset, name) for name in names]
     selection = Selection(
         tested, conditions, dataset._weights, dataset._n_total, dataset._source.notes
     )
