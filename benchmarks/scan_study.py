@@ -77,10 +77,10 @@ def screen_losses(n_runs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000, help="null scans of each design")
+    parser.add_argument("--runs", type=int, default=500, help="null scans of each design")
     n_runs = parser.parse_args().runs
     family_wise_errors(n_runs)
-    screen_losses(max(n_runs // 100, 1))
+    screen_losses(max(n_runs // 50, 1))
 
 
 if __name__ == "__main__":

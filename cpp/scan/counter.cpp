@@ -15,8 +15,8 @@ constexpr std::size_t kMaxCachedCounts = 1 << 16;
 
 const LaneTables* LaneCounter::count(std::span<const std::uint32_t> prefix, std::size_t block) {
   if (!prepare(prefix, block)) return nullptr;
-  unchecked_work_ += n_counts_ * (1 + planes_.groups().first_word[1]);
-  if (unchecked_work_ > 1'000'000) checkpoint(), unchecked_work_ = 0;
+  unchecked_cycles_ += cycles_;
+  if (unchecked_cycles_ > 1'000'000) checkpoint(), unchecked_cycles_ = 0;
   next_ = tables_.counts.data();
   fill(prefix, nullptr, kNoPlane);
   subtract_slots();
@@ -52,6 +52,7 @@ bool LaneCounter::prepare(std::span<const std::uint32_t> prefix, std::size_t blo
                    cycles <= 4000 + 2 * static_cast<double>(groups.group_of_row.size());
   if (!is_worthwhile_) return false;
   n_counts_ = static_cast<std::size_t>(n_counts);
+  cycles_ = static_cast<std::size_t>(cycles * kPartners);
   tables_.counts.resize(std::max(tables_.counts.size(), n_counts_));
   intersections_.resize(prefix.size() * (groups.n_words() + groups.n_groups()));
   list_cells();

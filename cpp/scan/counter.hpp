@@ -40,7 +40,7 @@ class LaneCounter {
   CountShared count_shared_ = count_shared_kernel();
   LaneTables tables_;
   bool is_worthwhile_ = false;
-  std::size_t block_ = SIZE_MAX, chunk_ = 0, n_counts_ = 0, unchecked_work_ = 0;
+  std::size_t block_ = SIZE_MAX, chunk_ = 0, n_counts_ = 0, cycles_ = 0, unchecked_cycles_ = 0;
   LaneWords* next_ =
       nullptr;  // The chunk to fill: [partners' slot][group] for a cell of the prefix.
   std::vector<std::uint32_t> intersections_;

@@ -9,7 +9,7 @@ from typing import Any
 from condep._options import import_extra
 from condep._scan.job import Found, Job, Report, Strongest
 from condep._scan.options import ScanOptions, Share
-from condep._scan.rescans import best_key
+from condep._scan.rescans import rescan
 
 # Enough pieces to even out the load, and each short enough to redo when a worker dies.
 _PIECES_PER_THREAD = 4
@@ -21,7 +21,7 @@ def _scan_piece(job: Job, share: Share, top: int, threshold: float, workers: int
 
 
 def _rescan_piece(job: Job, rescans: range, seed: int, workers: int) -> list[float]:
-    return [best_key(job, rescan, seed, workers) for rescan in rescans]
+    return list(rescan(job, rescans, seed, workers))
 
 
 def run_on_cluster(

@@ -106,7 +106,7 @@ class IndependenceJob(CountingJob):
                 "Use 'holm'."
             )
 
-    def permuted(self, seed: int) -> "IndependenceJob":
+    def best_shuffled_key(self, seed: int, workers: int) -> float:
         def expanded(columns: tuple[Codes, ...]) -> tuple[Codes, ...]:
             if self.weights is None:
                 return columns
@@ -115,8 +115,8 @@ class IndependenceJob(CountingJob):
         columns, given = expanded(self.columns), expanded(self.given)
         # A column that is shuffled within its own strata stays as it is.
         strata = [*given, *(columns[j] for j in self._strata_positions())]
-        shuffled = tuple(scan.shuffle_columns(columns, strata, seed, 1))
-        return replace(self, columns=shuffled, given=given, weights=None)
+        shuffled = tuple(scan.shuffle_columns(columns, strata, seed, workers))
+        return replace(self, columns=shuffled, given=given, weights=None).best_key(workers)
 
 
 def _refuse_beside_hypotheses(**options: Any) -> None:

@@ -89,6 +89,12 @@ class Job(ABC):
         """Return this scan on shuffled columns, for the permutation correction."""
         raise NotImplementedError
 
+    def best_shuffled_key(self, seed: int, workers: int) -> float:
+        return self.permuted(seed).best_key(workers)
+
+    def best_key(self, workers: int) -> float:
+        return self.run(Share(), 1, np.inf, workers, None).threshold(1)
+
 
 class BatchJob(Job):
     """A scan that evaluates every set, a batch at a time."""

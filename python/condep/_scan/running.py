@@ -13,7 +13,7 @@ from condep._progress import Progress
 from condep._scan.job import Job
 from condep._scan.options import ScanOptions, Share
 from condep._scan.part import Description, Part, to_json
-from condep._scan.rescans import best_key
+from condep._scan.rescans import rescan
 from condep._scan.result import ScanResult
 
 
@@ -52,9 +52,9 @@ def run_scan(job: Job, description: Description, options: ScanOptions) -> ScanRe
                 share, top, np.inf, options.workers, lambda n: bar.reach(min(n, n_mine))
             )
             best_keys = []
-            for rescan in rescans:
+            for key in rescan(job, rescans, options.seed, options.workers):
+                best_keys.append(key)
                 bar.reach(n_mine + len(best_keys) * job.n_tests)
-                best_keys.append(best_key(job, rescan, options.seed, options.workers))
     return ScanResult(
         Part(
             description,
