@@ -49,6 +49,13 @@ struct RankedPair {
   Pairing points;
 };
 
+// Refuses a search that is past the limits, before the caller sorts its columns.
+void check_search(std::uint32_t n_rows, double alpha, double c, bool equicharacteristic,
+                  std::uint32_t n_resamples) {
+  const SearchPlan plan(n_rows, {alpha, c, equicharacteristic});
+  refuse_weeks_of_work(plan.work * (1.0 + n_resamples), kSmallerSearch);
+}
+
 py::tuple mic_of(const Array<std::int32_t>& x, const Array<std::int32_t>& y, double alpha, double c,
                  bool equicharacteristic, std::size_t n_resamples, std::uint64_t seed,
                  unsigned workers, const py::function& report) {
@@ -192,6 +199,7 @@ py::tuple neighbour_blocks_of(const Array<double>& points, std::size_t largest) 
 void bind_continuous(py::module_ module) {
   module.attr("SCORE_ROUNDING") = kScoreRounding;
   module.attr("MAX_RESAMPLES") = kMostResamples;
+  module.def("check_search", check_search);
   module.def("mic", mic_of);
   py::class_<MicScan>(module, "MicScan")
       .def(py::init(&make_scan))

@@ -15,15 +15,19 @@ constexpr int kMostDays = 14;
 
 }  // namespace
 
-WorkMeter::WorkMeter(double total, const RunOptions& options, const char* advice)
-    : total_(total), options_(options), next_report_(Clock::now() + kReportInterval) {
-  const double days = total / kNanosecondsPerDay;
+void refuse_weeks_of_work(double work, const char* advice) {
+  const double days = work / kNanosecondsPerDay;
   if (days > kMostDays) {
     throw std::invalid_argument("This would take about " +
                                 std::to_string(static_cast<std::uint64_t>(std::min(days, 1e18))) +
                                 " days on one core; the limit is " + std::to_string(kMostDays) +
                                 ". " + advice);
   }
+}
+
+WorkMeter::WorkMeter(double total, const RunOptions& options, const char* advice)
+    : total_(total), options_(options), next_report_(Clock::now() + kReportInterval) {
+  refuse_weeks_of_work(total, advice);
 }
 
 void WorkMeter::advance(double work) {

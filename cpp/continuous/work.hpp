@@ -14,11 +14,14 @@ struct RunOptions {
   std::function<void(double share)> report{};  // Any thread may call it.
 };
 
+// Throws, with `advice` in the message, if so many nanoseconds are past the limit.
+void refuse_weeks_of_work(double work, const char* advice);
+
 // Adds up the work of all threads, and reports the share done about ten times a second.
 // Work is counted in estimated nanoseconds.
 class WorkMeter {
  public:
-  // Throws, with `advice` in the message, if the job would take weeks.
+  // Refuses weeks of work.
   WorkMeter(double total, const RunOptions& options, const char* advice);
 
   void advance(double work);

@@ -150,6 +150,7 @@ def interaction_mic(
     resampling = Resampling(n_resamples, rng, workers, progress)
     rows = complete_rows({"x1": x1, "x2": x2, "y": y}, missing, may_hold_labels=["y"])
     alpha, c = check_grid_options(alpha, c, rows.n)
+    kernels.check_search(rows.n, alpha, c, False, resampling.n_resamples)
     first, second = (column.copy() for column in rows.columns[:2])
     strata = _strata(rows.columns[2], bins, rows.notes)
     n_strata = int(strata.numbers.max()) + 1

@@ -159,6 +159,7 @@ def mic(
     resampling = Resampling(n_resamples, rng, workers, progress)
     rows = complete_rows({"x": x, "y": y}, missing)
     alpha, c = check_grid_options(alpha, c, rows.n)
+    kernels.check_search(rows.n, alpha, c, estimator == "e", resampling.n_resamples)
     first, second = (column.copy() for column in rows.columns)
     score, total, bound, scores, cuts, draws = resampling.run(
         kernels.mic, first.ranks(), second.ranks(), alpha, c, estimator == "e"

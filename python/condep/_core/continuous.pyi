@@ -31,6 +31,9 @@ class MicScan:
         self, pairs: ArrayLike, n_resamples: int, seed: int, workers: int, report: _Report, /
     ) -> NDArray[np.uint32]: ...
 
+def check_search(
+    n_rows: int, alpha: float, c: float, equicharacteristic: bool, n_resamples: int, /
+) -> None: ...
 def mic(
     x: NDArray[np.int32],
     y: NDArray[np.int32],
