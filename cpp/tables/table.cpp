@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
+#include <utility>
 
 #include "numerics/special.hpp"
 #include "runtime/parallel.hpp"
@@ -23,7 +25,7 @@ class Summariser {
     if (n_strata * n_levels < 100'000) table_.margins.reserve(n_strata, levels.size(), n_levels);
   }
 
-  // `counts` are the stratum's occupied cells, and level(cell, variable) gives their codes.
+  // `counts` are the stratum's sorted, occupied cells; level(cell, variable) gives their codes.
   template <class Level>
   void add_stratum(std::span<const Count> counts, const Level& level) {
     if (counts.empty()) return;
@@ -81,6 +83,13 @@ class Summariser {
  private:
   static constexpr Count kSmall = 4095;
 
+  // The cells that share their levels of the first few variables.
+  struct Branch {
+    double expected;
+    Count unvisited;   // The total of the next variable's levels that no cell has had yet.
+    std::size_t slot;  // Its level in the latest cell.
+  };
+
   template <class Level>
   void close_stratum(std::span<const Count> counts, const Level& level) {
     const Count size = std::reduce(counts.begin(), counts.end());
@@ -105,24 +114,44 @@ class Summariser {
                                                                : 1e-2;
     if (quick > size * share) return quick;
 
-    double half = 0, unseen = size, n_occupied = 0;
+    return careful_statistic(stratum.size(), counts, level).value_or(quick);
+  }
+
+  // Sums every cell's deviance, which is never negative, so nothing cancels. That of an empty cell
+  // is its expected count. These are added up branch by branch, as the sorted cells pass them by:
+  // the size less the occupied cells' expected counts would be lost in rounding.
+  template <class Level>
+  std::optional<double> careful_statistic(Count size, std::span<const Count> counts,
+                                          const Level& level) {
+    const std::size_t n_variables = starts_.size() - 1;
+    const auto n = static_cast<double>(size);
+    path_.assign(n_variables + 1, {n, 0, SIZE_MAX});
+    path_[0].unvisited = size;
+    double half = 0;
+    const auto leave = [&](const Branch& branch) {
+      half += branch.expected * static_cast<double>(branch.unvisited) / n;
+    };
     for (std::size_t cell = 0; cell < counts.size(); ++cell) {
       if (counts[cell] == 0) continue;
-      ++n_occupied;
-      double expected = size;
-      for (std::size_t j = 0; j + 1 < starts_.size(); ++j)
-        expected = expected * static_cast<double>(totals_[starts_[j] + level(cell, j)]) / size;
-      if (expected < 1e-280) return quick;
-      half += deviance(static_cast<double>(counts[cell]), expected);
-      unseen -= expected;
+      for (std::size_t j = 0; j < n_variables; ++j) {
+        const std::size_t slot = starts_[j] + level(cell, j);
+        if (std::exchange(path_[j].slot, slot) == slot) continue;
+        path_[j].unvisited -= totals_[slot];
+        leave(path_[j + 1]);
+        path_[j + 1] = {path_[j].expected * static_cast<double>(totals_[slot]) / n,
+                        j + 1 < n_variables ? size : 0, SIZE_MAX};
+      }
+      if (path_.back().expected < 1e-280) return std::nullopt;
+      half += deviance(static_cast<double>(counts[cell]), path_.back().expected);
     }
-    if (n_occupied < stratum.n_cells()) half += std::max(unseen, 0.0);
-    return half < 1e-28 * size ? 0 : 2 * half;
+    for (const Branch& branch : path_) leave(branch);
+    return half < 1e-28 * n ? 0 : 2 * half;
   }
 
   const double* small_ = log_tables(kSmall).x_log_x;
   std::vector<std::size_t> starts_, seen_;
   std::vector<Count> totals_, margin_, folded_;
+  std::vector<Branch> path_;
   Table table_;
 };
 
