@@ -210,3 +210,21 @@ def test_refusals(options, error, message):
 def test_an_exact_test_that_is_too_large():
     with pytest.raises(ValueError, match=r"too large.*n = 5,000.*'auto'"):
         independence_test(simulated(4, 4, 3, 5000), given="z", method="exact")
+
+
+@pytest.mark.parametrize("method", ["auto", "exact", "permutation"])
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [(3601961516, 2896405352), (27595549804, 35190538108), (292454076851681, 214294461787926)],
+)
+def test_an_empty_cell_among_huge_counts_keeps_its_tie(a, b, method):
+    result = on_table([[a, 1], [b, 0]], method=method, rng=0)
+    share = (a + 1) / (a + b + 1)
+    assert result.statistic == pytest.approx(-2 * math.log(share), rel=1e-8)
+    assert result.pvalue == pytest.approx(share if a < b else 1, abs=0.02)
+
+
+def test_a_df_past_any_float_is_null_in_json():
+    result = independence_test(np.eye(2, dtype=int).repeat(8000, axis=1), method="chi2")
+    assert result.df == 2**16000 - 16001
+    assert json.loads(json.dumps(result.to_dict()))["df"] is None

@@ -45,7 +45,8 @@ def plain(value: Any) -> Any:
         value = value.item()
     if isinstance(value, tuple | list):
         return [plain(part) for part in value]
-    if isinstance(value, float) and not math.isfinite(value):
+    # Readers take every number as a float, and Python refuses to write the longest integers.
+    if isinstance(value, int | float) and not abs(value) <= sys.float_info.max:
         return None
     return value if value is None or isinstance(value, str | int | float) else str(value)
 
