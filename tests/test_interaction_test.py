@@ -181,3 +181,11 @@ def test_the_bindings_take_columns_without_rows(n_levels):
     assert kernel.OccupiedTable(columns, [], None, 1).interaction_information() == 0
     with pytest.raises(ValueError, match="number of variables"):
         kernel.OccupiedTable(columns[:2], [], None, 1).fit()
+
+
+def test_a_late_stratum_with_too_many_levels_is_refused():
+    rows = np.random.default_rng(0).integers(40, size=(3000, 4))
+    rows[:, 3] = np.arange(3000) >= 2000
+    rows[:2000, :3] %= 3
+    with pytest.raises(ValueError, match="With 40, 40 and 40 levels"):
+        interaction_test(rows, target=2, given=3)

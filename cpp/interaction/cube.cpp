@@ -29,34 +29,42 @@ std::size_t CubeBuilder::renumber(std::size_t axis) {
   return seen.size();
 }
 
-bool CubeBuilder::finish(Cube& cube) {
+std::optional<Shape> CubeBuilder::arrange() {
   // Two tables with the same two-way margins differ in at least four cells of each.
-  bool testable = cells_.size() >= 4;
-  if (testable) {
-    const std::size_t levels[] = {renumber(0), renumber(1), renumber(2)};
-    std::size_t a = 0, b = 1, c = 2;
-    if (levels[a] < levels[b]) std::swap(a, b);
-    if (levels[b] < levels[c]) std::swap(b, c);
-    if (levels[a] < levels[b]) std::swap(a, b);
-    axes_ = {a, b, c};
-    cube.shape = {levels[a], levels[b], levels[c]};
-    if (cube.shape.n_parameters() > kMaxParameters) {
-      cells_.clear();
-      throw std::invalid_argument(
-          "With " + std::to_string(levels[0]) + ", " + std::to_string(levels[1]) + " and " +
-          std::to_string(levels[2]) + " levels, the model without interaction has " +
-          std::to_string(cube.shape.n_parameters()) + " parameters, and the limit is " +
-          std::to_string(kMaxParameters) + ". Merge rare levels, or use fewer bins.");
-    }
-    testable = levels[c] >= 2;
-    if (testable) {
-      cube.counts.assign(cube.shape.n_cells(), 0);
-      for (const auto& [level, count] : cells_)
-        cube.counts[cube.shape.at(level[a], level[b], level[c])] = static_cast<double>(count);
-    }
+  if (cells_.size() < 4) return std::nullopt;
+  const std::size_t levels[] = {renumber(0), renumber(1), renumber(2)};
+  std::size_t a = 0, b = 1, c = 2;
+  if (levels[a] < levels[b]) std::swap(a, b);
+  if (levels[b] < levels[c]) std::swap(b, c);
+  if (levels[a] < levels[b]) std::swap(a, b);
+  if (levels[c] < 2) return std::nullopt;
+  axes_ = {a, b, c};
+  const Shape shape{levels[a], levels[b], levels[c]};
+  if (shape.n_parameters() <= kMaxParameters) return shape;
+  cells_.clear();
+  throw std::invalid_argument(
+      "With " + std::to_string(levels[0]) + ", " + std::to_string(levels[1]) + " and " +
+      std::to_string(levels[2]) + " levels, the model without interaction has " +
+      std::to_string(shape.n_parameters()) + " parameters, and the limit is " +
+      std::to_string(kMaxParameters) + ". Merge rare levels, or use fewer bins.");
+}
+
+bool CubeBuilder::finish(Cube& cube) {
+  const std::optional<Shape> shape = arrange();
+  if (shape) {
+    cube.shape = *shape;
+    cube.counts.assign(shape->n_cells(), 0);
+    const auto [a, b, c] = axes_;
+    for (const auto& [level, count] : cells_)
+      cube.counts[shape->at(level[a], level[b], level[c])] = static_cast<double>(count);
   }
   cells_.clear();
-  return testable;
+  return shape.has_value();
+}
+
+void CubeBuilder::check_and_discard() {
+  arrange();
+  cells_.clear();
 }
 
 std::array<std::size_t, 3> CubeBuilder::levels_of(std::size_t cell) const {

@@ -1,5 +1,6 @@
 #pragma once
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "tables/column.hpp"
@@ -44,6 +45,8 @@ class CubeBuilder {
   // Closes the stratum. Returns false, and no cube, if it is too small to show an interaction.
   // Throws if its model has over kMaxParameters.
   bool finish(Cube& cube);
+  // Closes the stratum, and throws as `finish` would.
+  void check_and_discard();
 
   // The x1, x2 and target of a cell of the last cube.
   [[nodiscard]] std::array<std::size_t, 3> levels_of(std::size_t cell) const;
@@ -54,6 +57,7 @@ class CubeBuilder {
     Count count;
   };
   std::size_t renumber(std::size_t axis);
+  std::optional<Shape> arrange();
 
   std::vector<Cell> cells_;
   std::vector<std::size_t> rank_;      // All zeros between calls.

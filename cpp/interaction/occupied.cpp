@@ -127,6 +127,13 @@ InteractionModel OccupiedTable::fit() const {
   InteractionModel model;
   CubeBuilder builder;
   InteractionFitter fitter;
+  // A refusal must not wait for the fits of the strata before it.
+  for (std::size_t s = 1; s < n_strata(); ++s) {
+    const std::size_t most_levels = stratum_starts_[s + 1] - stratum_starts_[s];
+    if (Shape{most_levels, most_levels, most_levels}.n_parameters() <= kMaxParameters) continue;
+    add_cells(s, builder);
+    builder.check_and_discard();
+  }
   for (std::size_t s = 0; s < n_strata(); ++s) {
     add_cells(s, builder);
     model.add_stratum(builder, fitter);
