@@ -84,7 +84,7 @@ def test_counting_any_codes(columns, weights, workers):
         assert tables.occupied_cells(codes[:2], codes[2:], weights)[1].sum() == table.n
         assert 0 < math.exp(nulls.automatic(table, 1.0, 0, 99, 1, 1e-3)[0]) + 1e-300 <= 1
         nulls.m_matrix(codes[:2], codes[2:], weights)
-        nulls.level_covariances(codes[:2], codes[2:], weights, 100)
+        nulls.level_covariances(codes[:2], codes[2:], weights, 100, 40_000)
 
 
 COUNTS = st.sampled_from([0, 0, 1, 1, 2, 3, 40, 1000, 2**20 - 1, 2**20, 2**31, 10**13])

@@ -89,3 +89,20 @@ def test_weighted_tail_against_quadrature(df, other, alpha):
     kinks = [math.sqrt(x / other)] if 0 < x / other < 900 else None
     expected = integrate.quad(integrand, 0, 30, points=kinks, epsabs=0, epsrel=1e-10, limit=200)[0]
     assert expected == pytest.approx(alpha, rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("shape", [(2, 1001, 1, 20_000), (20, 40, 150, 30_000)])
+def test_too_many_levels_are_refused(shape):
+    with pytest.raises(ValueError, match="The limit is 2000 rows, and 64000000 entries"):
+        condep.m_eigenvalues(simulated(*shape), given="z")
+
+
+def test_chunks_do_not_change_the_weighted_test(monkeypatch):
+    def pvalue():
+        data = simulated(3, 2, 12, 400, 0.1)
+        return condep.independence_test(data, given="z", method="weighted-chi2").pvalue
+
+    whole = pvalue()
+    for module in ("m_matrix", "weighted_chi2"):
+        monkeypatch.setattr(f"condep._independence.{module}._CHUNK_ENTRIES", 200)
+    assert pvalue() == pytest.approx(whole)

@@ -80,10 +80,12 @@ void bind_nulls(py::module_ module) {
                           to_array(std::move(matrix.row_starts)));
   });
   module.def("level_covariances", [](const CodesList& tested, const CodesList& given,
-                                     const Weights* weights, std::size_t max_order) {
+                                     const Weights* weights, std::size_t max_order,
+                                     std::size_t max_entries) {
     const SampleArguments arguments(tested, given, weights);
     LevelCovariances result = without_gil([&] {
-      return level_covariances(arguments.sample(), find_cells(arguments.sample()), max_order);
+      return level_covariances(arguments.sample(), find_cells(arguments.sample()), max_order,
+                               max_entries);
     });
     return py::make_tuple(to_array(std::move(result.values)), to_array(std::move(result.levels)));
   });

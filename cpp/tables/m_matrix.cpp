@@ -134,24 +134,28 @@ SparseRows m_matrix(const Sample& sample, const Cells& cells) {
   return matrix;
 }
 
-LevelCovariances level_covariances(const Sample& sample, const Cells& cells,
-                                   std::size_t max_order) {
+LevelCovariances level_covariances(const Sample& sample, const Cells& cells, std::size_t max_order,
+                                   std::size_t max_entries) {
   LevelCovariances result;
-  for_each_stratum(cells, [&](auto rows, auto counts) {
+  std::size_t n_entries = 0;
+  for_each_stratum(cells, [&](auto rows, auto) {
     const Levels levels(sample.tested(), rows);
     const std::size_t order = levels.codes.size();
-    if (result.values.size() + order * order > 4 * max_order * max_order || order > max_order) {
+    if (order > max_order || (n_entries += order * order) > max_entries) {
       throw std::invalid_argument(
           "The eigenvalues of M need a matrix for each stratum, with a row for each of its levels: "
           "here " +
           std::to_string(order) + " rows, in one of " +
           std::to_string(cells.stratum_start.size() - 1) + " strata. The limit is " +
-          std::to_string(max_order) + " rows, and " + std::to_string(4 * max_order * max_order) +
+          std::to_string(max_order) + " rows, and " + std::to_string(max_entries) +
           " entries in all. Use method 'auto' or 'permutation'.");
     }
     for (std::size_t j = 0; j < levels.columns.size(); ++j)
       result.levels.push_back(static_cast<std::int64_t>(levels.count(j)));
-    append_covariance(levels, rows, counts, result.values);
+  });
+  result.values.reserve(n_entries);
+  for_each_stratum(cells, [&](auto rows, auto counts) {
+    append_covariance(Levels(sample.tested(), rows), rows, counts, result.values);
   });
   return result;
 }

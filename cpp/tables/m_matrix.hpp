@@ -25,8 +25,9 @@ struct LevelCovariances {
   std::vector<std::int64_t> levels;  // [stratum][variable]: how many occur.
 };
 
-// Throws if a matrix would have more than `max_order` rows.
+// Throws, before it builds any, if a matrix would have over `max_order` rows or all of them over
+// `max_entries` entries.
 [[nodiscard]] LevelCovariances level_covariances(const Sample& sample, const Cells& cells,
-                                                 std::size_t max_order);
+                                                 std::size_t max_order, std::size_t max_entries);
 
 }  // namespace condep

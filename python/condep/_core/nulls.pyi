@@ -33,5 +33,10 @@ def m_matrix(
     tested: Sequence[Codes], given: Sequence[Codes], weights: Weights | None, /
 ) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int32]]: ...
 def level_covariances(
-    tested: Sequence[Codes], given: Sequence[Codes], weights: Weights | None, max_order: int, /
+    tested: Sequence[Codes],
+    given: Sequence[Codes],
+    weights: Weights | None,
+    max_order: int,
+    max_entries: int,
+    /,
 ) -> tuple[NDArray[np.float64], NDArray[np.int64]]: ...

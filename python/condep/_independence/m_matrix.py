@@ -17,7 +17,10 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 MAX_ENTRIES = 200_000_000
-MAX_LEVELS = 4000
+MAX_LEVELS = 2000
+"""In one stratum. LAPACK cannot be interrupted, and takes about a second at this order."""
+MAX_COVARIANCES = 64_000_000
+_CHUNK_ENTRIES = 1 << 20
 
 
 def m_matrix(
@@ -41,8 +44,6 @@ def m_matrix(
     >>> m_matrix({"x": [0, 0, 1, 1], "y": [0, 1, 0, 1]}, ["x", "y"]).toarray()[0]
     array([ 0.25, -0.25, -0.25,  0.25])
     """
-    from scipy.sparse import csr_array
-
     selection = select(as_dataset(data, missing, bins, counts), columns, given, exclude)
     cells = selection.cells()
     block = _block_order(selection, cells)
@@ -53,6 +54,8 @@ def m_matrix(
             f"entries; the limit is {MAX_ENTRIES:,} entries. m_eigenvalues and the method "
             "'weighted-chi2' work without building it."
         )
+    from scipy.sparse import csr_array
+
     return csr_array(nulls.m_matrix(*selection.kernel_arguments()), shape=(order, order))
 
 
@@ -68,8 +71,9 @@ def m_eigenvalues(
 ) -> tuple[NDArray[np.float64], NDArray[Any]]:
     """Return the distinct eigenvalues of `m_matrix`, largest first, and their multiplicities.
 
-    M is never built, so any number of columns will do. Multiplicities are int64, or Python
-    integers where that would overflow. The arguments are those of `independence_test`.
+    M is never built, so the cost follows the sum of the levels and not their product.
+    Multiplicities are int64, or Python integers where that would overflow.
+    The arguments are those of `independence_test`.
 
     Examples
     --------
@@ -80,17 +84,21 @@ def m_eigenvalues(
 
 
 def eigenvalues(selection: Selection) -> tuple[NDArray[np.float64], NDArray[Any]]:
+    entries, flat_levels = nulls.level_covariances(
+        *selection.kernel_arguments(), MAX_LEVELS, MAX_COVARIANCES
+    )
     block = _block_order(selection, selection.cells())
-    entries, flat_levels = nulls.level_covariances(*selection.kernel_arguments(), MAX_LEVELS)
     d = len(selection.tested)
     levels = flat_levels.reshape(-1, d)
     orders = levels.sum(axis=1)
     starts = np.cumsum(orders**2) - orders**2
     found = [np.array([0.0, 1.0])]
     for order in np.unique(orders):
-        matrices = entries[starts[orders == order, None] + np.arange(order**2)]
-        # The d smallest are the structural zeros.
-        found.append(1 - np.linalg.eigvalsh(matrices.reshape(-1, order, order))[:, d:].ravel())
+        alike, step = starts[orders == order], max(1, _CHUNK_ENTRIES // order**2)
+        for first in range(0, len(alike), step):
+            matrices = entries[alike[first : first + step, None] + np.arange(order**2)]
+            # The d smallest are the structural zeros.
+            found.append(1 - np.linalg.eigvalsh(matrices.reshape(-1, order, order))[:, d:].ravel())
     values, counts = np.unique(np.concatenate(found).round(12) + 0.0, return_counts=True)
 
     order = block * len(levels)

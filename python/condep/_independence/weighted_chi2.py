@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 _STEP = 0.04
 _CHUNK = 64
+_CHUNK_ENTRIES = 1 << 20
 _MAX_PARAMETER = 200.0
 _NEGLIGIBLE_LOG = -42.0
 
@@ -85,8 +86,9 @@ def _integrate(
     """Apply the trapezoid rule on the hyperbola saddle + width (i sinh u + bend (cosh u − 1))."""
     step = _STEP * min(1.0, 2 * abs(bend))
     total = -0.5
-    for first in range(0, int(_MAX_PARAMETER / step), _CHUNK):
-        u = step * np.arange(first, first + _CHUNK)
+    chunk = min(_CHUNK, 1 + _CHUNK_ENTRIES // len(tilted))
+    for first in range(0, int(_MAX_PARAMETER / step), chunk):
+        u = step * np.arange(first, first + chunk)
         offset = width * (1j * np.sinh(u) + bend * (np.cosh(u) - 1))
         slope = np.cosh(u) - 1j * bend * np.sinh(u)
         z = -2 * np.outer(offset, tilted)
