@@ -183,3 +183,35 @@ def test_the_plot_shows_the_cells_and_keeps_labels_as_text():
 def test_the_plot_of_a_wide_table_stays_small():
     figure = condep.independence_test(load("house_votes_84.csv"), given="party").plot()
     assert len(figure.axes[0].texts) == 16 * 16 + 16
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        [[2e14, 2e14 + 3e7], [2e14, 2e14]],
+        [[9e14, 1e7], [1e7, 3]],
+        [[1e12, 5, 2], [1e12, 0, 9], [3, 1, 0]],
+        [[[4e11, 0], [4e11, 2]], [[3, 0], [0, 1]]],
+    ],
+)
+def test_explanations_keep_their_digits_at_huge_counts(table):
+    result = on_table(table, method="chi2")
+    assert result.cells()["contribution"].sum() == pytest.approx(result.statistic, rel=1e-7)
+    assert result.strata()["statistic"].sum() == pytest.approx(result.statistic, rel=1e-7)
+    assert 0 < result.bounds().low <= result.cmi * (1 + 1e-6) <= result.bounds().high
+
+
+def test_the_decomposition_is_the_same_in_any_chunks(monkeypatch):
+    result = condep.independence_test(simulated(3, 4, 30, 300, 0.3), given="z", method="chi2")
+    whole = result.decomposition()
+    monkeypatch.setattr("condep._independence.identities._CHUNK_ENTRIES", 450)
+    assert result.decomposition() == pytest.approx(whole)
+
+
+def test_endless_explanations_are_refused():
+    wide = condep.independence_test(np.eye(2, dtype=int).repeat(750, axis=1), method="chi2")
+    with pytest.raises(ValueError, match=r"1,124,250 pairs.*independence_scan"):
+        wide.pairs()
+    long = condep.independence_test(simulated(24, 2, 30_000, 10**5), given="z", method="chi2")
+    with pytest.raises(ValueError, match="fewer strata"):
+        long.decomposition()

@@ -1,5 +1,6 @@
 """A test's occupied cells with their margins, from which every explanation is worked out."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -12,6 +13,9 @@ from condep._data.encoding import Variable
 from condep._data.selection import Selection
 
 Floats = NDArray[np.float64]
+
+LARGE_COUNT = 1e7
+"""A cell's term of G multiplies the rounding of a logarithm by its count, which shows past this."""
 
 
 class Margin:
@@ -67,7 +71,27 @@ class Counted:
     @cached_property
     def log_ratio(self) -> Floats:
         """log(observed / expected) for each cell. Its mean over the rows is the CMI."""
-        return np.log(self.counts) - self.log_expected
+        logs: Floats = np.log(self.counts) - self.log_expected
+        cells = np.flatnonzero((self.counts > LARGE_COUNT) & (np.abs(logs) < 0.5))
+        if len(cells):
+            logs[cells] = np.log1p(self._exact_excess(cells))
+        return logs
+
+    def _exact_excess(self, cells: NDArray[np.intp]) -> Floats:
+        """Return observed / expected − 1, by way of Python's unbounded integers."""
+
+        def whole(counts: Floats) -> NDArray[np.object_]:
+            return counts.astype(np.int64).astype(object)
+
+        sizes = whole(self.sizes[self.strata[cells]])
+        observed = whole(self.counts[cells]) * sizes ** (len(self.selection.tested) - 1)
+        expected = math.prod(whole(m.counts[m.of_cell[cells]]) for m in self.margins())
+        return np.asarray((observed - expected) / expected, dtype=np.float64)
+
+    @cached_property
+    def contributions(self) -> Floats:
+        """Each cell's term of G."""
+        return 2 * self.counts * self.log_ratio
 
     @cached_property
     def levels(self) -> NDArray[np.intp]:

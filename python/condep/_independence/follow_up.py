@@ -1,5 +1,6 @@
 """Tests that say among which variables the dependence lies. All use the rows of the first test."""
 
+import math
 from itertools import accumulate, combinations
 from typing import Any
 
@@ -10,6 +11,8 @@ from condep._data.encoding import Variable, join_codes
 from condep._independence.counted import Counted
 from condep._independence.methods import Request, find_pvalue
 from condep._independence.odds_ratio import OddsRatio, odds_ratio
+
+MAX_PAIRS = 1_000_000
 
 
 def _test(counted: Counted, request: Request, first: Variable, second: Variable) -> dict[str, Any]:
@@ -28,6 +31,11 @@ def _test(counted: Counted, request: Request, first: Variable, second: Variable)
 
 
 def pairs(counted: Counted, request: Request) -> pd.DataFrame:
+    n_pairs = math.comb(len(counted.selection.tested), 2)
+    if n_pairs > MAX_PAIRS:
+        raise ValueError(
+            f"There are {n_pairs:,} pairs, and the limit is {MAX_PAIRS:,}. Use independence_scan."
+        )
     rows = []
     for first, second in combinations(counted.selection.tested, 2):
         ratio = odds_ratio(counted, first, second) or OddsRatio(np.nan, np.nan, np.nan, np.nan)

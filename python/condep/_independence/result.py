@@ -164,7 +164,7 @@ class IndependenceResult(Report):
 
     def bounds(self) -> identities.Bounds:
         """Return ``low`` and ``high`` bounds that the sample's own `cmi` always lies within."""
-        return identities.bounds(self._counted)
+        return identities.bounds(self._counted, self.cmi)
 
     def plot(self) -> "Figure":
         """Draw observed against expected shares, for the cells and strata that differ most."""

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from condep._data.encoding import Variable
-from condep._independence.counted import Counted
+from condep._independence.counted import LARGE_COUNT, Counted
 
 MAX_LISTED_CELLS = 100_000
 """A table with more cells lists only the occupied ones."""
@@ -36,7 +36,7 @@ def _frame(
 
 
 def _all_cells(counted: Counted) -> tuple[Any, list[Any], Any, Any]:
-    """Return the stratum, codes, count and expectation of every cell that the margins allow."""
+    """Return the strata, codes and expected counts of all cells, and the occupied positions."""
     strata = np.arange(len(counted.sizes))
     codes: list[Any] = []
     expected = counted.sizes
@@ -50,21 +50,18 @@ def _all_cells(counted: Counted) -> tuple[Any, list[Any], Any, Any]:
         codes = [*(column[parents] for column in codes), margin.codes[entries]]
         expected = expected[parents] * margin.counts[entries] / counted.sizes[strata]
         positions = first_child[positions] + margin.of_cell - first_entry[counted.strata]
-    observed = np.zeros(len(strata))
-    observed[positions] = counted.counts
-    contribution = np.zeros(len(strata))
-    contribution[positions] = 2 * counted.counts * counted.log_ratio
-    return strata, codes, (observed, contribution), expected
+    return strata, codes, expected, positions
 
 
 def cells(counted: Counted) -> pd.DataFrame:
     tested, given = counted.selection.tested, counted.selection.given
     if counted.n_cells <= MAX_LISTED_CELLS:
-        strata, codes, (observed, contribution), expected = _all_cells(counted)
+        strata, codes, expected, occupied = _all_cells(counted)
     else:
         strata, codes = counted.strata, [variable.codes.array for variable in tested]
-        observed, contribution = counted.counts, 2 * counted.counts * counted.log_ratio
-        expected = np.exp(np.maximum(counted.log_expected, -700))
+        expected, occupied = np.exp(np.maximum(counted.log_expected, -700)), slice(None)
+    observed, contribution = np.zeros((2, len(strata)))
+    observed[occupied], contribution[occupied] = counted.counts, counted.contributions
     labelled = [(v, v.codes.array[counted.first_cells[strata]]) for v in given]
     return _frame(
         [*labelled, *zip(tested, codes, strict=True)],
@@ -82,8 +79,9 @@ def cells(counted: Counted) -> pd.DataFrame:
 def strata(counted: Counted) -> pd.DataFrame:
     levels = counted.levels.astype(np.int64 if counted.n_cells < 2**62 else object)
     df = levels.prod(axis=1) - 1 - (levels - 1).sum(axis=1)
-    statistic = np.maximum(counted.sum_by_stratum(2 * counted.counts * counted.log_ratio), 0)
-    statistic[(df == 0) | (statistic < 1e-14 * counted.sizes)] = 0
+    statistic = np.maximum(counted.sum_by_stratum(counted.contributions), 0)
+    rounding = 1e-14 * counted.sum_by_stratum(np.minimum(counted.counts, LARGE_COUNT))
+    statistic[(df == 0) | (statistic < rounding)] = 0
     return _frame(
         ((v, v.codes.array[counted.first_cells]) for v in counted.selection.given),
         {
