@@ -170,6 +170,10 @@ def test_empty_rows_are_not_dropped_in_silence():
         assert columns(read(CLEAN + ",,\n,,\n")) == EXPECTED
 
 
+def test_head():
+    assert columns(read(CLEAN).head(2)) == {name: cells[:2] for name, cells in EXPECTED.items()}
+
+
 def test_row_names_stay_out_of_the_default_columns():
     table = read(pd.DataFrame({"x": [0, 1], "y": [0, 1]}).to_csv())
     assert condep.independence_test(table).columns == ["x", "y"]

@@ -32,6 +32,10 @@ class FileTable(Source):
         names = self.columns if columns is None else columns
         return pd.DataFrame({name: self[name] for name in names})
 
+    def head(self, n: int = 5) -> pd.DataFrame:
+        """Return the first rows as a DataFrame."""
+        return pd.DataFrame({name: self[name].head(n).copy() for name in self.columns})
+
     def __getitem__(self, name: Hashable) -> "pd.Series[Any]":
         self.require(name)
         return pd.Series(self.values(name), name=name, copy=True)
