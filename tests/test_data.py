@@ -226,3 +226,60 @@ def test_a_declared_category_may_have_any_number_of_levels():
 def test_refusals(data, options, error, message):
     with pytest.raises(error, match=message):
         independence_test(data, **options)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pa.array([0.0, -0.0, 0.0, -0.0, 1.0, 1.0, 1.0, 1.0]),
+        pa.DictionaryArray.from_arrays([0, 2, 0, 2, 1, 1, 1, 1], ["a", "b", "a"]),
+        pa.array(WORDS, pa.string_view()),
+        pa.array(WORDS).cast(pa.binary_view()),
+    ],
+    ids=["signed zeros", "repeats in a dictionary", "string views", "binary views"],
+)
+def test_arrow_values_count_by_equality_and_not_by_storage(column):
+    result = independence_test(pa.table({"x": column, "y": T["y"]}))
+    assert (result.statistic, result.df) == (pytest.approx(T_STATISTIC, abs=1e-5), 1)
+
+
+@pytest.mark.parametrize(
+    "kind", [np.float32, pl.Series, pa.array, lambda x: pd.array(x, dtype="Float32")]
+)
+def test_a_single_precision_value_on_a_cut_goes_in_the_lower_bin(kind):
+    data = {"x": kind(np.float32([0.1, 0.2])[X]), "y": T["y"]}
+    cells = independence_test(data, bins={"x": [0.1]}).cells()
+    assert list(cells["x"].unique()) == ["<= 0.1", "> 0.1"]
+    assert list(cells["observed"]) == [3, 1, 1, 3]
+
+
+def test_times_stay_times_in_joint_variables_and_beside_missing_values():
+    days = np.array(["2020-01-01", "NaT"], dtype="datetime64[ns]")[X]
+    data = Dataset(T | {"day": days}, missing="category")
+    first = pd.Timestamp("2020-01-01")
+    assert independence_test(data, ["day", "y"]).cells().iloc[0, 0] == first
+    data = T | {"day": np.repeat(days[0], 8)}
+    assert independence_test(data, [["day", "x"], "y"]).cells().iloc[0, 0] == (first, 0)
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [(["b", "a"], ["b", "a"]), (["a", "a"], [0, 1]), ([[1, 1], [2, 3]], [(1, 2), (1, 3)])],
+)
+def test_a_crosstab_keeps_its_labels(rows, expected):
+    table = pd.DataFrame([[3, 1], [1, 3]], index=rows, columns=["no", "yes"])
+    cells = independence_test(Dataset.from_table(table, ["x", "y"])).cells()
+    assert list(cells["x"][::2]) == expected
+    assert list(cells["y"][:2]) == ["no", "yes"]
+
+
+def test_a_typo_among_very_many_columns_gets_a_suggestion():
+    frame = pd.DataFrame(np.zeros((1, 30_000)), columns=[f"rs{k}" for k in range(30_000)])
+    with pytest.raises(ValueError, match="Did you mean 'rs29999'"):
+        independence_test(frame, ["rs1", "RS29999x"])
+
+
+def test_a_continuous_confounder_is_not_told_to_repeat_its_bins():
+    data = {"x": X.repeat(4), "y": X.repeat(4), "z": np.linspace(0, 1, 32)}
+    with pytest.raises(ValueError, match="by name, if it is a given column"):
+        independence_test(data, given="z", bins=4)

@@ -28,6 +28,14 @@ def check_rule(name: Hashable, rule: Any) -> Rule:
     return edges.astype(np.float64)
 
 
+def in_precision_of(values: Any, rule: Rule) -> Rule:
+    """Round edges as the column's values were, so that a float32 0.1 lies on the cut at 0.1."""
+    if isinstance(rule, int) or str(values.dtype).lower() not in ("float32", "float[pyarrow]"):
+        return rule
+    with np.errstate(over="ignore"):
+        return np.unique(rule.astype(np.float32)).astype(np.float64)
+
+
 def needs_bins(numbers: NDArray[np.float64]) -> bool:
     distinct = pd.unique(numbers[~np.isnan(numbers)])
     return len(distinct) > MAX_PLAIN_LEVELS or has_fractions(distinct)

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from condep._core.tables import Weights
-from condep._data.binning import MAX_BINS, Bins, Rule, check_rule, cut, needs_bins
+from condep._data.binning import MAX_BINS, Bins, Rule, check_rule, cut, in_precision_of, needs_bins
 from condep._data.encoding import (
     Variable,
     as_numbers,
@@ -93,6 +93,7 @@ class Dataset:
         """Return the data that an n-dimensional contingency table counts.
 
         Each axis becomes a column, named by ``names`` or by its position.
+        A DataFrame, such as ``pandas.crosstab`` gives, keeps its labels.
 
         Examples
         --------
@@ -110,14 +111,18 @@ class Dataset:
             counts += "_"
         # Every cell but the zeros, so that a bad count is still seen and refused.
         cells = np.nonzero(array != 0)
-        codes = map(pd.Categorical, cells)
+        labels = table.axes if isinstance(table, pd.DataFrame) else map(pd.RangeIndex, array.shape)
+        codes = map(_axis_column, cells, labels)
         source = ColumnsSource([*zip(axes, codes, strict=True), (counts, array[cells])])
         return cls(source, counts=counts)
 
     @property
     def columns(self) -> list[Hashable]:
         """The names of the columns, without that of the counts."""
-        return [name for name in self._source.positions if not self._is_counts(name)]
+        names = list(self._source.positions)
+        if self._counts is not None:
+            names.remove(self._counts)
+        return names
 
     def __repr__(self) -> str:
         names = self.columns
@@ -162,7 +167,14 @@ class Dataset:
         numbers = as_numbers(values, name)
         if numbers is None:
             raise TypeError(f"Column {name!r} does not hold numbers, so it cannot take bins.")
-        return cut(numbers, name, self._bins[name], self._weights)
+        return cut(numbers, name, in_precision_of(values, self._bins[name]), self._weights)
+
+
+def _axis_column(positions: Any, labels: "pd.Index[Any]") -> "pd.Categorical[Any]":
+    labels = labels.to_flat_index()
+    if labels.hasnans or not labels.is_unique:
+        labels = pd.RangeIndex(len(labels))
+    return pd.Categorical.from_codes(positions, pd.Index(np.asarray(labels), tupleize_cols=False))
 
 
 def as_dataset(

@@ -41,8 +41,13 @@ class Variable:
     def with_missing_as_level(self) -> "Variable":
         if not self.codes.has_missing:
             return self
-        labels = np.append(self.labels.astype(object), np.array(None))
+        labels = np.append(_as_objects(self.labels), np.array(None))
         return replace(self, codes=Codes(self.codes.array, len(labels)), labels=labels)
+
+
+def _as_objects(labels: NDArray[Any]) -> NDArray[Any]:
+    # NumPy would turn times in nanoseconds into integers.
+    return np.asarray(pd.Index(labels) if labels.dtype.kind in "mM" else labels, dtype=object)
 
 
 def factorize(values: Any, name: Hashable) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -61,6 +66,11 @@ def factorize(values: Any, name: Hashable) -> tuple[NDArray[Any], NDArray[Any]]:
         positions, distinct = pd.factorize(values, size_hint=1024)
     except (TypeError, NotImplementedError) as error:
         raise TypeError(f"Column {name!r} holds values that cannot be labels: {error}") from None
+    if isinstance(values, pd.arrays.ArrowExtensionArray):
+        # Arrow keeps NaN apart from null and -0.0 from 0.0, and a dictionary may repeat a value.
+        is_float = values.dtype.kind == "f"
+        merged, distinct = pd.factorize(np.asarray(distinct, dtype=None if is_float else object))
+        positions = np.append(merged, -1)[positions]
     return positions, np.asarray(distinct)
 
 
@@ -109,7 +119,8 @@ def _refuse_continuous(
         looks = "and most rows hold their own, so it looks continuous or like an identifier"
     raise ValueError(
         f"Column {name!r} has {len(labels):,} distinct values {looks}. "
-        "Cut it with bins, leave it out, or declare it categorical."
+        "Cut it with bins (by name, if it is a given column), "
+        "leave it out, or declare it categorical."
     )
 
 
@@ -140,7 +151,7 @@ def encode(values: Any, name: Hashable, weights: Weights | None) -> Variable:
         used[positions] = True
         order = np.flatnonzero(used[:-1])
     else:
-        order = np.flatnonzero(pd.notna(labels))  # Arrow keeps NaN apart from null.
+        order = np.flatnonzero(pd.notna(labels))
         if library_of(values) != "polars":
             order = order[_sorted_order(labels[order])]
     code_of = np.full(len(labels) + 1, len(order), np.uint8 if len(order) < 256 else np.int64)
@@ -154,7 +165,7 @@ def join(parts: Sequence[Variable]) -> Variable:
     """Return one variable whose levels are the combinations that occur."""
     codes, rows = join_columns([part.codes for part in parts])
     combinations = zip(
-        *(part.labels[part.codes.array[rows]].tolist() for part in parts), strict=True
+        *(_as_objects(part.labels)[part.codes.array[rows]] for part in parts), strict=True
     )
     labels = np.fromiter(combinations, dtype=object, count=len(rows))
     return Variable(tuple(part.name for part in parts), codes, labels, parts=tuple(parts))
@@ -180,7 +191,7 @@ def encode_counts(values: Any, name: Hashable) -> Weights:
         )
     if numbers.sum() > MAX_TOTAL_COUNT:
         raise ValueError(
-            f"The counts in {name!r} add up to {numbers.sum():.3g}; "
+            f"The counts in {name!r} add up to {numbers.sum():.16g}; "
             f"the limit is {MAX_TOTAL_COUNT:.0e}."
         )
     return Weights(numbers.astype(np.int64))

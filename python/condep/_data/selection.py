@@ -152,12 +152,12 @@ def resolve_columns(
     """Return the items of ``columns``; None means every column that the call names nowhere else."""
     excluded = set(flat_names(dataset, exclude))
     if columns is None:
+        check_distinct(**roles)
         skipped = excluded.union(dataset._source.auxiliary, *roles.values())
-        items = [name for name in dataset.columns if name not in skipped]
-    else:
-        items = as_list(dataset, columns)
-        if excluded:
-            items = [item for item in items if excluded.isdisjoint(flat_names(dataset, [item]))]
+        return [name for name in dataset.columns if name not in skipped]
+    items = as_list(dataset, columns)
+    if excluded:
+        items = [item for item in items if excluded.isdisjoint(flat_names(dataset, [item]))]
     check_distinct(columns=flat_names(dataset, items), **roles)
     return items
 

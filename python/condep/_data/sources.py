@@ -12,6 +12,10 @@ import pandas as pd
 from condep._reports import format_names
 
 MAX_ROWS = 4_000_000_000
+_MAX_SUGGESTED = 10_000
+
+# pandas cannot read these types, which polars exports.
+_ARROW_VIEWS = {"string_view": "large_string", "binary_view": "large_binary"}
 
 # From pandas 3, a shallow copy never sees later changes.
 _COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
@@ -55,8 +59,12 @@ class Source:
             raise TypeError(f"A column name is needed here, not {type(name).__name__}.")
         if name in self.positions:
             return
+        wanted = str(name).casefold()
         spellings = {str(known).casefold(): known for known in self.positions}
-        nearest = difflib.get_close_matches(str(name).casefold(), spellings, n=1)
+        # Comparing with each of a million markers would take seconds.
+        start = wanted[: len(wanted) // 2] if len(spellings) > _MAX_SUGGESTED else ""
+        alike = [known for known in spellings if known.startswith(start)][:_MAX_SUGGESTED]
+        nearest = difflib.get_close_matches(wanted, alike, n=1)
         hint = (
             f"Did you mean {spellings[nearest[0]]!r}?"
             if nearest
@@ -160,7 +168,8 @@ def as_values(column: Any, name: Hashable) -> Any:
     if isinstance(column, pd.api.extensions.ExtensionArray):
         return column
     if library_of(column) == "pyarrow":
-        return pd.arrays.ArrowExtensionArray(column)
+        plain_type = _ARROW_VIEWS.get(str(column.type))
+        return pd.arrays.ArrowExtensionArray(column.cast(plain_type) if plain_type else column)
     if library_of(column) == "polars":
         plain = column.dtype.is_float() or (column.dtype.is_integer() and not column.null_count())
         return column.to_numpy() if plain else column
