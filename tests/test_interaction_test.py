@@ -189,3 +189,10 @@ def test_a_late_stratum_with_too_many_levels_is_refused():
     rows[:2000, :3] %= 3
     with pytest.raises(ValueError, match="With 40, 40 and 40 levels"):
         interaction_test(rows, target=2, given=3)
+
+
+def test_an_approximate_pvalue_is_shown_without_false_digits():
+    table = Dataset.from_table([[[300, 1], [2, 300]], [[1, 300], [300, 3]]])
+    result = interaction_test(table, target=2, rng=0)
+    assert result.method == "approximation"
+    assert f"roughly 1e{round(result.log_pvalue / np.log(10))}\n" in str(result)

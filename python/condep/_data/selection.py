@@ -45,15 +45,17 @@ class Selection(NamedTuple):
 
     def table(self, workers: int = 1) -> Table:
         table = count_table(*self.kernel_arguments(), workers)
-        if not table.n:
-            raise self._no_rows()
+        self.require_rows(table.n)
         return table
 
     def cells(self) -> Cells:
         cells = Cells(*occupied_cells(*self.kernel_arguments()))
-        if not len(cells.rows):
-            raise self._no_rows()
+        self.require_rows(len(cells.rows))
         return cells
+
+    def require_rows(self, n_complete: int) -> None:
+        if not n_complete:
+            raise self._no_rows()
 
     def plain_columns(self) -> list[Variable]:
         return [part for v in self.tested + self.given for part in v.parts or (v,)]

@@ -9,7 +9,7 @@ import numpy as np
 from condep._core.nulls import chi2_log_tail
 from condep._data.encoding import Variable
 from condep._independence.counted import Counted, Floats
-from condep._reports import pvalue_from_log
+from condep._reports import printable, pvalue_from_log
 
 _Z_95 = 1.959963984540054
 _MANTEL_FLEISS = 5
@@ -49,6 +49,20 @@ def odds_ratio(counted: Counted, first: Variable, second: Variable) -> OddsRatio
     variance = ((a + d) / n / r + (b + c) / n / s) @ (alike / r + unlike / s) / 2
     factor = math.exp(_Z_95 * math.sqrt(variance))
     return OddsRatio(r / s, r / s / factor, r / s * factor, pvalue)
+
+
+def report_lines(ratio: OddsRatio, counted: Counted) -> list[tuple[str, str]]:
+    text = f"{ratio.odds_ratio:.3g}"
+    if not math.isnan(ratio.odds_ratio_low):
+        text += f" (95% CI {ratio.odds_ratio_low:.3g} to {ratio.odds_ratio_high:.3g})"
+    sides = (
+        f"{printable(v.name)} = {printable(v.labels[v.codes.array.max()])}"
+        for v in counted.selection.tested
+    )
+    return [
+        ("odds ratio", f"{text}, Mantel-Haenszel p = {ratio.odds_ratio_pvalue:.3g}"),
+        ("", "for " + " with ".join(sides)),
+    ]
 
 
 def _pvalue(a: Floats, b: Floats, c: Floats, d: Floats) -> float:

@@ -1,6 +1,6 @@
 """The result of a test, and its explanations."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,43 +11,24 @@ from numpy.typing import NDArray
 
 from condep._core.tables import Table
 from condep._data.selection import Selection
-from condep._independence import follow_up, identities, interval, report, where
+from condep._independence import follow_up, identities, interval, where
 from condep._independence.counted import Counted
 from condep._independence.methods import METHODS, PValue, Request, automatic
-from condep._independence.odds_ratio import OddsRatio, odds_ratio
+from condep._independence.odds_ratio import OddsRatio, odds_ratio, report_lines
 from condep._options import check_probability
-from condep._reports import Report, plain
+from condep._reports import format_names, plain
+from condep._results import LikelihoodRatioResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False, eq=False, init=False)
-class IndependenceResult(Report):
+class IndependenceResult(LikelihoodRatioResult):
     """What `independence_test` found. It prints as a short report."""
 
-    statistic: float
-    """G = 2n × cmi."""
-    df: int
-    """The degrees of freedom, from the levels that occur in each stratum."""
-    n: int
-    """The rows used."""
-    n_informative: int
-    """The rows in strata that have any degrees of freedom."""
-    n_strata: int
-    pvalue: float
-    """Never 0: where it would underflow, it is the smallest normal float."""
-    log_pvalue: float
-    """The natural logarithm, which stays right where `pvalue` would underflow."""
-    method: str
-    """The route taken. Under "auto" it is one of those that the manual lists."""
-    pvalue_error: float
-    """The Monte Carlo standard error of `pvalue`; 0 where nothing was sampled."""
-    n_resamples: int
-    """The tables drawn."""
     null_distribution: NDArray[np.float64] | None
     """G of the permutations (at most the first ten million), where they gave the p-value."""
-    _selection: Selection
     _request: Request
 
     def __init__(
@@ -78,11 +59,6 @@ class IndependenceResult(Report):
         return self.statistic / (2 * self.n)
 
     @property
-    def n_dropped(self) -> int:
-        """The rows left out for missing values."""
-        return self._selection.n_total - self.n
-
-    @property
     def seed(self) -> int | None:
         """Passed as ``rng``, it repeats the result. None for a method that never samples."""
         return self._request.seed if METHODS[self._request.method].is_random else None
@@ -91,15 +67,6 @@ class IndependenceResult(Report):
     def columns(self) -> list[Hashable]:
         """The names of the tested variables; a tuple for a joint one."""
         return [variable.name for variable in self._selection.tested]
-
-    @property
-    def given(self) -> list[Hashable]:
-        return [variable.name for variable in self._selection.given]
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What a reader of the p-value should know."""
-        return (*self._selection.notes(self.n), *report.cautions(self))
 
     @cached_property
     def _counted(self) -> Counted:
@@ -170,8 +137,7 @@ class IndependenceResult(Report):
         """Draw observed against expected shares, for the cells and strata that differ most."""
         from condep._plots.independence import plot_cells
 
-        heading = report.heading(self)
-        return plot_cells(self.cells(), len(self.given), len(self.columns), heading)
+        return plot_cells(self.cells(), len(self.given), len(self.columns), self._heading())
 
     def to_dict(self) -> dict[str, Any]:
         """Return the report's contents as plain values, fit for JSON."""
@@ -179,9 +145,39 @@ class IndependenceResult(Report):
             "columns given statistic cmi df n n_dropped n_informative n_strata pvalue log_pvalue "
             "pvalue_error method n_resamples seed notes"
         )
-        values = {name: getattr(self, name) for name in names.split()}
-        values |= self._odds_ratio._asdict() if self._odds_ratio else {}
-        return {name: plain(value) for name, value in values.items()}
+        ratio = self._odds_ratio._asdict() if self._odds_ratio else {}
+        return self._plain_values(names) | {name: plain(value) for name, value in ratio.items()}
+
+    def _cautions(self) -> Iterator[str]:
+        if not self.df:
+            yield (
+                "These data cannot test the hypothesis: in no stratum do two of the variables "
+                "vary. The p-value of 1 is no evidence of independence."
+            )
+            return
+        if self._has_few_informative_rows():
+            yield (
+                f"Only {self.n_informative:,} of {self.n:,} rows are in strata that can show "
+                "dependence, so a large p-value is no evidence of independence."
+            )
+        draws = self.null_distribution
+        if self.pvalue > 0.05 and draws is not None and len(draws) >= 50 and np.ptp(draws) < 1e-6:
+            yield (
+                "Every permutation gave the same G, so a large p-value is no evidence of "
+                "independence. Test fewer columns at once."
+            )
+        if self.method in ("chi2", "weighted-chi2") and self.n_informative < 10 * self.df:
+            yield "The table is sparse, so this p-value can be far off. Use the method 'auto'."
+        if self.method == "permutation" and self._has_no_extreme_resample():
+            yield "No permutation reached this G, so the true p-value may be far smaller."
+        if self.method == "approximation":
+            yield "The p-value is extrapolated: trust that it is very small, and not its digits."
 
     def __str__(self) -> str:
-        return report.describe(self)
+        ratio = self._odds_ratio
+        return self._report(
+            f"Independence of {format_names(self.columns)}",
+            self.seed,
+            [("CMI", f"{self.cmi:.4g} nats")],
+            report_lines(ratio, self._counted) if ratio else (),
+        )

@@ -1,38 +1,15 @@
 """Tables that say in which cells and strata the dependence lies."""
 
-from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from condep._data.encoding import Variable
+from condep._data.decoding import labelled_frame
 from condep._independence.counted import LARGE_COUNT, Counted
 
 MAX_LISTED_CELLS = 100_000
 """A table with more cells lists only the occupied ones."""
-
-
-def _frame(
-    labelled: Iterable[tuple[Variable, NDArray[Any]]], measures: dict[str, Any]
-) -> pd.DataFrame:
-    labelled = list(labelled)
-    taken = {*measures, *(variable.name for variable, _ in labelled)}
-    columns: dict[Hashable, Any] = {}
-    for variable, codes in labelled:
-        name = (
-            " & ".join(map(str, variable.name))
-            if isinstance(variable.name, tuple)
-            else variable.name
-        )
-        while name in measures or (name != variable.name and name in taken):
-            name = f"{name}_"
-        taken.add(name)
-        labels = variable.labels[codes]
-        # Left to itself, pandas would turn the None of a missing level into NaN.
-        columns[name] = pd.Series(labels, dtype=object if labels.dtype == object else None)
-    return pd.DataFrame(columns | measures)
 
 
 def _all_cells(counted: Counted) -> tuple[Any, list[Any], Any, Any]:
@@ -63,7 +40,7 @@ def cells(counted: Counted) -> pd.DataFrame:
     observed, contribution = np.zeros((2, len(strata)))
     observed[occupied], contribution[occupied] = counted.counts, counted.contributions
     labelled = [(v, v.codes.array[counted.first_cells[strata]]) for v in given]
-    return _frame(
+    return labelled_frame(
         [*labelled, *zip(tested, codes, strict=True)],
         {
             "observed": observed.astype(np.int64),
@@ -82,7 +59,7 @@ def strata(counted: Counted) -> pd.DataFrame:
     statistic = np.maximum(counted.sum_by_stratum(counted.contributions), 0)
     rounding = 1e-14 * counted.sum_by_stratum(np.minimum(counted.counts, LARGE_COUNT))
     statistic[(df == 0) | (statistic < rounding)] = 0
-    return _frame(
+    return labelled_frame(
         ((v, v.codes.array[counted.first_cells]) for v in counted.selection.given),
         {
             "n": counted.sizes.astype(np.int64),

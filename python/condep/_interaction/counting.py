@@ -34,6 +34,5 @@ def select_with_target(
 
 def count(selection: Selection, workers: int = 1) -> OccupiedTable:
     table = OccupiedTable(*selection.kernel_arguments(), workers)
-    if not table.n:
-        raise selection._no_rows()
+    selection.require_rows(table.n)
     return table
