@@ -283,3 +283,11 @@ def test_a_continuous_confounder_is_not_told_to_repeat_its_bins():
     data = {"x": X.repeat(4), "y": X.repeat(4), "z": np.linspace(0, 1, 32)}
     with pytest.raises(ValueError, match="by name, if it is a given column"):
         independence_test(data, given="z", bins=4)
+
+
+def test_a_long_column_of_measurements_is_refused_from_a_few_rows():
+    rows = np.random.default_rng(0).integers(20, size=300_001)
+    with pytest.raises(ValueError, match="over 20 distinct values with fractions"):
+        independence_test({"x": np.linspace(0, 1, len(rows)), "y": rows})
+    halves = np.where(rows[::-1] == 0, np.nan, rows / 2)
+    assert independence_test({"x": halves, "y": rows}, method="chi2").df == 19 * 19

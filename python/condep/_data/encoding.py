@@ -19,6 +19,7 @@ MAX_PLAIN_LEVELS = 20
 """With more distinct values than this, a column may be continuous or an identifier."""
 
 MAX_TOTAL_COUNT = 10**15
+_LONG_COLUMN = 200_000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -106,22 +107,31 @@ def _sorted_order(labels: NDArray[Any]) -> NDArray[np.intp]:
         return np.argsort([f"{type(label).__name__} {label}" for label in labels], kind="stable")
 
 
+def _continuous_error(name: Hashable, evidence: str) -> ValueError:
+    return ValueError(
+        f"Column {name!r} has {evidence}. Cut it with bins (by name, if it is a given column), "
+        "leave it out, or declare it categorical."
+    )
+
+
+def _refuse_fractions(name: Hashable, labels: NDArray[Any], count: str) -> None:
+    if _are_numbers(labels) and has_fractions(labels.astype(np.float64)):
+        evidence = f"{count} distinct values with fractions, so it looks continuous"
+        raise _continuous_error(name, evidence)
+
+
 def _refuse_continuous(
     name: Hashable, positions: NDArray[Any], labels: NDArray[Any], weights: Weights | None
 ) -> None:
-    if _are_numbers(labels) and has_fractions(labels.astype(np.float64)):
-        looks = "with fractions, so it looks continuous"
-    else:
-        frequencies = None if weights is None else weights.array
-        sizes = np.bincount(positions.astype(np.intp) + 1, frequencies)[1:]
-        if 2 * np.count_nonzero(sizes == 1) <= sizes.sum():
-            return
-        looks = "and most rows hold their own, so it looks continuous or like an identifier"
-    raise ValueError(
-        f"Column {name!r} has {len(labels):,} distinct values {looks}. "
-        "Cut it with bins (by name, if it is a given column), "
-        "leave it out, or declare it categorical."
-    )
+    _refuse_fractions(name, labels, f"{len(labels):,}")
+    frequencies = None if weights is None else weights.array
+    sizes = np.bincount(positions.astype(np.intp) + 1, frequencies)[1:]
+    if 2 * np.count_nonzero(sizes == 1) > sizes.sum():
+        raise _continuous_error(
+            name,
+            f"{len(labels):,} distinct values and most rows hold their own, so it looks "
+            "continuous or like an identifier",
+        )
 
 
 def _is_complete_text(values: Any) -> bool:
@@ -130,6 +140,11 @@ def _is_complete_text(values: Any) -> bool:
 
 def encode(values: Any, name: Hashable, weights: Weights | None) -> Variable:
     """Encode the labels that occur, in sorted order or in that of declared categories."""
+    if len(values) > _LONG_COLUMN and isinstance(values, np.ndarray) and values.dtype.kind == "f":
+        # Hashing millions of measurements would take seconds, and a few rows can tell.
+        seen = pd.unique(values[:: len(values) // 1000])
+        if np.count_nonzero(~np.isnan(seen)) > MAX_PLAIN_LEVELS:
+            _refuse_fractions(name, seen, f"over {MAX_PLAIN_LEVELS}")
     groups, plain = None, None
     if isinstance(values, np.ndarray) and (ranked := rank_integers(values)):
         plain = ranked[0], values[ranked[1]]
