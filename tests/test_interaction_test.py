@@ -192,7 +192,7 @@ def test_a_late_stratum_with_too_many_levels_is_refused():
 
 
 def test_an_approximate_pvalue_is_shown_without_false_digits():
-    table = Dataset.from_table([[[300, 1], [2, 300]], [[1, 300], [300, 3]]])
+    table = Dataset.from_table([[[14, 1], [0, 15]], [[1, 13], [15, 0]]])
     result = interaction_test(table, target=2, rng=0)
     assert result.method == "approximation"
     assert f"roughly 1e{round(result.log_pvalue / np.log(10))}\n" in str(result)
