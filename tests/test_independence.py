@@ -228,3 +228,8 @@ def test_a_df_past_any_float_is_null_in_json():
     result = independence_test(np.eye(2, dtype=int).repeat(8000, axis=1), method="chi2")
     assert result.df == 2**16000 - 16001
     assert json.loads(json.dumps(result.to_dict()))["df"] is None
+
+
+def test_the_exact_test_refuses_a_table_with_too_many_states():
+    with pytest.raises(ValueError, match="exact test is too large"):
+        independence_test(simulated(12, 2, 1, 200), given="z", method="exact")

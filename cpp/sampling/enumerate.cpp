@@ -15,7 +15,9 @@ namespace {
 
 using Counts = std::vector<Count>;
 
-constexpr double kStateCost = 400;
+// Past kCachedStates the maps outgrow the cache, and each look-up waits for memory.
+constexpr double kStateCost = 400, kUncachedStateCost = 2000;
+constexpr std::size_t kCachedStates = 250'000;
 constexpr Count kSmall = 4095;
 
 // Cells are split by a variable one after another, and G is the sum of those steps' own G.
@@ -129,7 +131,7 @@ class Enumerator {
       keep_sorted_from(next.urn, 1);
       keep_sorted_from(next.made, 2);
       target = &(done ? *finished_ : open_)[next];
-      budget_ -= kStateCost;
+      budget_ -= ++n_states_ <= kCachedStates ? kStateCost : kUncachedStateCost;
     }
     const std::size_t length = parts_.size() + next.waiting.size() + next.made.size();
     budget_ -= kAtomCost * static_cast<double>(atoms_->size()) + 8 * static_cast<double>(length);
@@ -145,7 +147,7 @@ class Enumerator {
   States open_, *finished_ = nullptr;
   Distribution result_;
   bool is_last_ = false;
-  std::size_t n_steps_ = 0;
+  std::size_t n_steps_ = 0, n_states_ = 0;
 
   // The step being taken.
   const State* from_ = nullptr;
