@@ -215,3 +215,10 @@ def test_endless_explanations_are_refused():
     long = condep.independence_test(simulated(24, 2, 30_000, 10**5), given="z", method="chi2")
     with pytest.raises(ValueError, match="fewer strata"):
         long.decomposition()
+
+
+def test_a_plot_spells_out_joint_labels():
+    data = T | {"w": ["a", None] * 4}
+    figure = condep.independence_test(data, [["x", "w"], "y"], missing="category").plot()
+    assert {"0, a", "1, missing"} <= {text.get_text() for text in figure.axes[0].texts}
+    matplotlib.pyplot.close(figure)

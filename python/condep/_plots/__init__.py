@@ -27,7 +27,8 @@ def new_figure(
 
 def literal(text: object, most: int = 40) -> str:
     """Return a user's label, shortened, in a form that Matplotlib will not read as mathematics."""
-    shown = "missing" if text is None else printable(text)
+    parts = text if isinstance(text, tuple) else (text,)  # A joint variable has several.
+    shown = ", ".join("missing" if part is None else printable(part) for part in parts)
     if len(shown) > most:
         shown = shown[: most - 1] + "…"
     return shown.replace("$", r"\$")
