@@ -233,3 +233,11 @@ def test_a_df_past_any_float_is_null_in_json():
 def test_the_exact_test_refuses_a_table_with_too_many_states():
     with pytest.raises(ValueError, match="exact test is too large"):
         independence_test(simulated(12, 2, 1, 200), given="z", method="exact")
+
+
+def test_the_most_extreme_huge_table_is_in_its_own_tail():
+    for large in 10**12 + 987_654_321 * np.arange(6):
+        result = on_table([[large, 0], [0, 3]], method="exact")
+        assert result.log_pvalue == pytest.approx(-math.log(math.comb(int(large) + 3, 3)))
+    result = on_table([[2_023_643_249, 0], [0, 2_950_463]], method="exact")
+    assert result.log_pvalue == pytest.approx(-result.statistic / 2, rel=1e-6)

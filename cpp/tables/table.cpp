@@ -81,7 +81,7 @@ class Summariser {
   Table finish() { return std::move(table_); }
 
  private:
-  static constexpr Count kSmall = 4095;
+  static constexpr Count kSmall = 4095, kHuge = 1 << 24;
 
   // The cells that share their levels of the first few variables.
   struct Branch {
@@ -108,11 +108,12 @@ class Summariser {
     double sum = 0;
     for (const Count n : counts) sum += n <= kSmall ? small_[n] : x_log_x(static_cast<double>(n));
     const double quick = 2 * (sum - stratum.baseline());
-    // The quick form cancels badly when G is tiny beside n log n.
+    // The quick form cancels badly when G is tiny beside n log n. In a huge stratum its
+    // rounding would also exceed the tolerance for ties.
     const double share = stratum.size() <= kSmall              ? 1e-6
                          : stratum.size() < kMaxTabulatedCount ? 1e-4
                                                                : 1e-2;
-    if (quick > size * share) return quick;
+    if (quick > size * share && stratum.size() < kHuge) return quick;
 
     return careful_statistic(stratum.size(), counts, level).value_or(quick);
   }
