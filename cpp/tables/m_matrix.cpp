@@ -129,6 +129,11 @@ void for_each_stratum(const Cells& cells, const Visit& visit) {
 SparseRows m_matrix(const Sample& sample, const Cells& cells) {
   const Levels levels(sample.tested(), cells.row);
   SparseRows matrix{{}, {}, {0}};
+  // Growing by doubling would take twice the memory. Pages that stay unused cost nothing.
+  std::size_t most_entries = cells.row.size() + cells.stratum_start.size() - 1;
+  for (std::size_t j = 0; j < levels.columns.size(); ++j) most_entries *= levels.count(j);
+  matrix.values.reserve(most_entries);
+  matrix.columns.reserve(most_entries);
   for_each_stratum(cells,
                    [&](auto rows, auto counts) { append_block(levels, rows, counts, matrix); });
   return matrix;
