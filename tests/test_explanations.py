@@ -222,3 +222,12 @@ def test_a_plot_spells_out_joint_labels():
     figure = condep.independence_test(data, [["x", "w"], "y"], missing="category").plot()
     assert {"0, a", "1, missing"} <= {text.get_text() for text in figure.axes[0].texts}
     matplotlib.pyplot.close(figure)
+
+
+def test_a_notebook_shows_a_figure_once(monkeypatch):
+    pyplot = pytest.importorskip("matplotlib.pyplot")
+    monkeypatch.setattr(pyplot, "get_backend", lambda: "inline")
+    figure = condep.independence_test(T).plot()
+    assert pyplot.fignum_exists(figure.number)
+    assert figure._repr_html_() is None  # So the notebook goes on to the image.
+    assert not pyplot.fignum_exists(figure.number)

@@ -1,5 +1,6 @@
 """Figures, drawn from tables. Imported on first use, since Matplotlib is optional."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from condep._options import import_extra
@@ -22,6 +23,9 @@ def new_figure(
     )
     for panel in axes.flat:
         panel.spines[["top", "right"]].set_visible(False)
+    if "inline" in pyplot.get_backend():
+        # A notebook shows a cell's value, and then every open figure. Showing this one closes it.
+        figure._repr_html_ = partial(pyplot.close, figure)
     return figure, axes
 
 
