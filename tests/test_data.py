@@ -291,3 +291,9 @@ def test_a_long_column_of_measurements_is_refused_from_a_few_rows():
         independence_test({"x": np.linspace(0, 1, len(rows)), "y": rows})
     halves = np.where(rows[::-1] == 0, np.nan, rows / 2)
     assert independence_test({"x": halves, "y": rows}, method="chi2").df == 19 * 19
+
+
+def test_a_dataset_of_a_dataset_changes_only_the_options_that_are_passed():
+    kept = Dataset({"x": [*T["x"], None], "y": [*T["y"], 0]}, missing="category")
+    assert independence_test(Dataset(kept)).n == 9
+    assert independence_test(Dataset(kept, missing="drop")).n == 8

@@ -59,7 +59,8 @@ class LikelihoodRatioResult(Report):
 
     def _describe_pvalue(self) -> str:
         if self.method == "approximation":
-            return f"roughly 1e{round(self.log_pvalue / math.log(10))}"
+            exponent = round(self.log_pvalue / math.log(10))
+            return f"roughly {self.pvalue:.1g}" if exponent > -6 else f"roughly 1e{exponent}"
         return "at most " * (self.method == "upper-bound") + format_pvalue(self.log_pvalue)
 
     def _heading(self) -> str:

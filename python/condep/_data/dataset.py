@@ -1,7 +1,7 @@
 """A table whose columns are encoded once."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,13 @@ Data: TypeAlias = Any
 """A pandas or polars DataFrame, a pyarrow Table, a dict of columns, a 2-D array or a Dataset."""
 
 Missing: TypeAlias = Literal["drop", "category", "raise"]
+
+
+class _Default(str):
+    """An option's default value, told apart from the same value passed on purpose."""
+
+
+_DEFAULT_MISSING = cast(Missing, _Default("drop"))
 
 
 class Dataset:
@@ -54,12 +61,14 @@ class Dataset:
         self,
         data: Data,
         *,
-        missing: Missing = "drop",
+        missing: Missing = _DEFAULT_MISSING,
         bins: Bins = None,
         counts: Hashable | None = None,
     ) -> None:
         if isinstance(data, Dataset):
-            data = as_dataset(data, None if missing == "drop" else missing, bins, counts)
+            data = as_dataset(
+                data, None if isinstance(missing, _Default) else missing, bins, counts
+            )
             self._configure(data._source, data._missing, data._bins, data._counts)
         else:
             self._configure(as_source(data).snapshot(), missing, bins, counts)
