@@ -95,8 +95,7 @@ def encode(dataset: Dataset, names: list[Hashable], given: list[Hashable]) -> Se
     selection = Selection(
         tested, conditions, dataset._weights, dataset._n_total, dataset._source.notes
     )
-    if not selection.n_total:
-        raise selection._no_rows()
+    selection.require_rows(selection.n_total)
     return selection
 
 
