@@ -121,3 +121,17 @@ def test_tables_name_their_columns():
 def test_a_job_of_weeks_is_refused():
     with pytest.raises(ValueError, match="days on one core"):
         distance_correlation(*np.ones((2, 100_000, 2)), n_resamples=10**6)
+
+
+@pytest.mark.parametrize("table", [dict, pd.DataFrame])
+def test_columns_whose_names_print_alike_are_both_used(table):
+    a, b, y = np.random.default_rng(0).normal(size=(3, 30))
+    expected = reference.distance_correlation(np.column_stack([a, b]), y)
+    assert distance_correlation(table({1: a, "1": b}), y).statistic == pytest.approx(expected)
+
+
+def test_a_table_is_called_constant_only_if_all_of_its_columns_are():
+    y = [0, 1, 0, 1]
+    result = distance_correlation({"a": [0, 0, 1, 1], "b": [1] * 4}, y)
+    assert (result.statistic, result.notes) == (0, ())
+    assert "x[a], x[b]" in distance_correlation({"a": [0] * 4, "b": [1] * 4}, y).notes[0]

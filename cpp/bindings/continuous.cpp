@@ -207,6 +207,7 @@ void bind_continuous(py::module_ module) {
       .def("score", score_pairs)
       .def("count_as_large", count_as_large);
   module.def("interaction_mic", interaction_mic_of);
+  module.def("check_distance_correlation", check_distance_correlation);
   module.def("distance_correlation", distance_correlation_of);
   module.def("distance_correlations", distance_correlations_of);
   module.def("neighbour_blocks", neighbour_blocks_of);

@@ -84,24 +84,37 @@ DistanceCorrelation correlate(const Distances& x, const Distances& y,
   return result;
 }
 
+constexpr const char* kAdvice = "Lower n_resamples, or use a sample of the rows.";
+
+// Estimated nanoseconds for the statistic and all of its permutations.
+double total_work(std::size_t n, std::size_t x_dimensions, std::size_t y_dimensions,
+                  std::size_t n_resamples) {
+  const double n_statistics = 1.0 + static_cast<double>(n_resamples);
+  if (x_dimensions == 1 && y_dimensions == 1) return ScalarProducts::work(n) * n_statistics;
+  const double row_sums =
+      2 * VectorProducts::work(n, x_dimensions) + 2 * VectorProducts::work(n, y_dimensions);
+  return row_sums + VectorProducts::work(n, x_dimensions + y_dimensions) * n_statistics;
+}
+
 }  // namespace
+
+void check_distance_correlation(std::size_t n, std::size_t x_dimensions, std::size_t y_dimensions,
+                                std::size_t n_resamples) {
+  refuse_weeks_of_work(total_work(n, x_dimensions, y_dimensions, n_resamples), kAdvice);
+}
 
 DistanceCorrelation distance_correlation(const Points& x, const Points& y,
                                          std::span<const std::uint32_t> block_ends,
                                          const RunOptions& options) {
-  const double n_statistics = 1.0 + static_cast<double>(options.n_resamples);
-  const char* const advice = "Lower n_resamples, or use a sample of the rows.";
+  WorkMeter meter(total_work(x.size(), x.n_dimensions, y.n_dimensions, options.n_resamples),
+                  options, kAdvice);
   if (x.n_dimensions == 1 && y.n_dimensions == 1) {
     const double work = ScalarProducts::work(x.size());
-    WorkMeter meter(work * n_statistics, options, advice);
     const ScalarDistances a(x), b(y);
     return correlate(a, b, block_ends, options, work,
                      [&](unsigned) { return ScalarProducts(a, b, meter); });
   }
   const double work = VectorProducts::work(x.size(), x.n_dimensions + y.n_dimensions);
-  const double row_sums = 2 * VectorProducts::work(x.size(), x.n_dimensions) +
-                          2 * VectorProducts::work(y.size(), y.n_dimensions);
-  WorkMeter meter(row_sums + work * n_statistics, options, advice);
   const VectorDistances a(x, options.workers, meter), b(y, options.workers, meter);
   return correlate(a, b, block_ends, options, work,
                    [&](unsigned workers) { return VectorProducts(a, b, workers, meter); });

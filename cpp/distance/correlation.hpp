@@ -28,4 +28,8 @@ struct DistanceCorrelation {
                                                        std::span<const std::uint32_t> block_ends,
                                                        const RunOptions& options);
 
+// Throws as that would for too much work, before the caller sorts or fits its columns.
+void check_distance_correlation(std::size_t n, std::size_t x_dimensions, std::size_t y_dimensions,
+                                std::size_t n_resamples);
+
 }  // namespace condep::continuous

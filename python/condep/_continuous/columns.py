@@ -116,19 +116,20 @@ def split_columns(values: Values, name: str) -> dict[str, Values]:
             raise ValueError(f"The rows of {name} have unequal lengths.")
         values = np.array(values, dtype=object)
     if isinstance(values, pd.DataFrame):
-        parts = {f"{name}[{key}]": column for key, column in values.items()}
         as_source(values)  # Refuses repeated names.
+        parts = dict(values.items())
     elif isinstance(values, dict):
-        parts = {f"{name}[{key}]": column for key, column in values.items()}
+        parts = values
     elif len(getattr(values, "shape", ())) == 2:
         table = values if library_of(values) in ("polars", "pyarrow") else np.asanyarray(values)
         source = as_source(table)
-        parts = {f"{name}[{key}]": source.values(key) for key in source.positions}
+        parts = {key: source.values(key) for key in source.positions}
     else:
         return {name: values}
     if not parts:
         raise ValueError(f"{name} has no columns.")
-    return parts
+    shown = str if len(set(map(str, parts))) == len(parts) else repr  # Keeps 1 and "1" apart.
+    return {f"{name}[{shown(key)}]": column for key, column in parts.items()}
 
 
 def check_missing(columns: Sequence[Column], missing: Missing) -> None:

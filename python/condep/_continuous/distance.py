@@ -89,11 +89,14 @@ def distance_correlation(
     x_parts = split_columns(x, "x")
     rows = complete_rows(x_parts | split_columns(y, "y"), missing)
     first, second = rows.columns[: len(x_parts)], rows.columns[len(x_parts) :]
+    kernels.check_distance_correlation(rows.n, len(first), len(second), resampling.n_resamples)
     statistic, n_as_large, draws = correlate(
         _coordinates(first), _coordinates(second), [rows.n], resampling
     )
     if statistic == 0:
-        rows.notes.extend(constant_notes(rows.columns))
+        # A table can show dependence while any of its columns varies.
+        sides = [side for side in (first, second) if all(c.is_constant() for c in side)]
+        rows.notes.extend(constant_notes([column for side in sides for column in side]))
     return DistanceCorrelationResult(
         statistic=statistic,
         _names=([column.name for column in first], [column.name for column in second]),

@@ -1,6 +1,6 @@
 """The options and the grids of MIC's search."""
 
-import math
+import sys
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any, NamedTuple
@@ -49,7 +49,7 @@ def check_grid_options(alpha: Any, c: Any, n_rows: int) -> tuple[float, float]:
     for name, value in (("alpha", alpha), ("c", c)):
         if isinstance(value, bool) or not isinstance(value, float | int | Real):
             raise TypeError(f"{name} must be a number, not {value!r}.")
-    if not (0 < alpha <= 1 or 4 <= alpha < math.inf):
+    if not (0 < alpha <= 1 or 4 <= alpha <= sys.float_info.max):
         raise ValueError(
             "alpha must be an exponent in (0, 1], or the most cells of a grid, which is at "
             f"least 4, not {alpha!r}."
@@ -59,6 +59,6 @@ def check_grid_options(alpha: Any, c: Any, n_rows: int) -> tuple[float, float]:
             f"alpha={alpha!r} counts cells, which needs at least 4 rows, not {n_rows}. "
             "Use an alpha in (0, 1]."
         )
-    if not 0 < c < math.inf:
+    if not 0 < c <= sys.float_info.max:
         raise ValueError(f"c must be positive and finite, not {c!r}.")
     return float(alpha), float(c)

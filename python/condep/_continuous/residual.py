@@ -165,6 +165,7 @@ def residual_distance_correlation(
     resampling = Resampling(n_resamples, rng, workers, progress)
     y_parts = split_columns(y, "y")
     rows = complete_rows({"x1": x1, "x2": x2} | y_parts, missing, may_hold_labels=list(y_parts))
+    kernels.check_distance_correlation(rows.n, 1, 1, resampling.n_resamples)
     targets, given = rows.columns[:2], rows.columns[2:]
     with one_blas_thread(), ShareBar(progress) as bar:
         model = Regression(given, splines=regression == "spline", report=bar.report)

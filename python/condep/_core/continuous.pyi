@@ -58,6 +58,9 @@ def interaction_mic(
     report: _Report,
     /,
 ) -> tuple[float, _Cuts, float, _Cuts, _Floats]: ...
+def check_distance_correlation(
+    n_rows: int, x_dimensions: int, y_dimensions: int, n_resamples: int, /
+) -> None: ...
 def distance_correlation(
     x: _Floats,
     x_order: NDArray[np.intp],
