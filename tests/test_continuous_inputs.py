@@ -12,6 +12,7 @@ import pytest
 from matplotlib import pyplot
 
 import condep
+from condep._continuous.columns import Column
 from condep._core import continuous as kernels
 
 X, Y, Z = np.random.default_rng(0).integers(40, size=(3, 60))
@@ -148,3 +149,22 @@ def test_ctrl_c_stops_a_long_run(name, shape, n_resamples):
         timer.cancel()
     assert time.monotonic() - start < 5  # Each would run for minutes.
     assert MEASURES[name](X, Y, Z).statistic == before
+
+
+@pytest.mark.parametrize("name", [*MEASURES, "scan"])
+def test_too_much_work_is_refused_before_any_sorting_or_fitting(name, monkeypatch):
+    def too_late(*_):
+        raise AssertionError
+
+    monkeypatch.setattr(Column, "ranks", too_late)
+    monkeypatch.setattr(Column, "shifted", too_late)
+    x = np.arange(6e6)
+    calls = MEASURES | {"scan": lambda x, y, z, **_: condep.mic_scan({"x": x, "y": y})}
+    with pytest.raises(ValueError, match="limit"):
+        calls[name](x, x, x, n_resamples=10**7)
+
+
+@pytest.mark.parametrize("option", ["alpha", "c"])
+def test_options_too_large_for_a_float_are_refused(option):
+    with pytest.raises(ValueError, match=f"{option} must be"):
+        condep.mic(X, Y, **{option: 10**400})

@@ -221,3 +221,22 @@ def test_the_cell_cycle_genes_that_follow_time_do_so_by_their_own_mic():
     for row in result.table.itertuples():
         matrix = reference.characteristic_matrix(genes[row.x1].tolist(), genes["time"].tolist())
         assert row.mic == pytest.approx(max(matrix.values()))
+
+
+def test_a_shard_with_no_pairs_has_the_same_columns(frame):
+    options = {"columns": ["a", "b"], "n_resamples": 9, "rng": 0}
+    parts = [mic_scan(frame, **options, shard=(i, 2)) for i in range(2)]
+    whole = mic_scan(frame, **options).table
+    assert list(parts[1].table) == list(whole)
+    assert merge_scans(parts[::-1]).table.equals(whole)
+
+
+def test_counts_with_zeros_and_missing_values_are_repeated_rows(frame):
+    counts = np.arange(60) % 3
+    repeated = frame.loc[frame.index.repeat(counts)]
+    assert mic_scan(frame.assign(w=counts), counts="w").table.equals(mic_scan(repeated).table)
+
+
+def test_only_the_values_that_are_present_count_towards_the_limit():
+    data = {"x": [0, 1, np.nan], "y": [0, 1, np.nan], "w": [20, 20, 10**7]}
+    assert mic_scan(data, counts="w").table["n"].tolist() == [40]

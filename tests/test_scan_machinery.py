@@ -9,6 +9,7 @@ import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
+from types import SimpleNamespace
 
 import matplotlib
 import numpy as np
@@ -23,7 +24,7 @@ from condep import independence_scan, interaction_scan, merge_scans
 from condep._core import scan as kernels
 from condep._core.tables import Codes
 from condep._reference import scan as reference
-from condep._scan import cluster
+from condep._scan import bar, cluster, counting
 from condep._scan.sets import Sets
 from scan_data import genotypes, members, mixed
 
@@ -181,6 +182,30 @@ def test_shards_without_a_seed_agree_and_keep_their_names(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "names",
+    [
+        pd.date_range("2020", periods=4, freq="1001ns"),
+        pd.date_range("2020", periods=4, freq="90D", tz="Europe/Paris"),
+        pd.date_range("2020", periods=4).date,
+        pd.to_timedelta(range(4), "h"),
+        pd.period_range("2020", periods=4, freq="Q"),
+        pd.MultiIndex.from_product([pd.date_range("2020", periods=2), ["a", "b"]]),
+        np.arange(4),
+        [0.5, 1.0, np.inf, -np.inf],
+        [b"a", b"b", b"\xff", b""],
+    ],
+)
+def test_names_keep_their_types_in_a_part_file(names, tmp_path):
+    data = dict(zip(names, np.random.default_rng(0).integers(0, 2, (4, 40)), strict=True))
+    options = {"target": names[3], "method": "chi2", "rng": 0}
+    for i in range(2):
+        interaction_scan(data, **options, shard=(i, 2)).save(tmp_path / str(i))
+    merged, whole = merge_scans(tmp_path.iterdir()), interaction_scan(data, **options)
+    assert_same(merged, whole)
+    assert str(merged) == str(whole)
+
+
+@pytest.mark.parametrize(
     ("change", "message"),
     [
         ({"shard": (0, 2)}, "repeated: 0"),
@@ -275,6 +300,31 @@ def test_progress_goes_to_stderr_only_when_asked(capsys):
     assert "560/560" in shown.err
 
 
+def test_the_bar_starts_again_on_slow_last_tests(capsys, monkeypatch):
+    clock = SimpleNamespace(monotonic=iter([0, 1, 2, 3, 60, 61]).__next__)
+    monkeypatch.setattr(bar, "time", clock)
+    with bar.ScanBar(10**9, progress=True) as shown:
+        for n_left in (10**9 // 2, 900, 850):
+            shown.reach(10**9 - n_left)
+        assert "slow tests" not in capsys.readouterr().err
+        shown.reach(10**9 - 800)
+        shown.reach(10**9 - 400)
+    assert "800/800" in capsys.readouterr().err
+
+
+def test_progress_leaves_room_for_pvalues_that_come_last(monkeypatch):
+    reports, search = [], counting.CountingJob.search
+
+    def report(n_done):
+        reports.append(n_done)
+        time.sleep(0.11 if len(reports) < 8 else 0)  # The kernel reports ten times a second.
+
+    monkeypatch.setattr(counting.CountingJob, "search", lambda *call: search(*call[:-1], report))
+    interaction_scan(MARKERS, FEW[:3], target="y", rank_by="information", workers=1)
+    assert reports == sorted(reports)
+    assert reports[-3:] == [1, 2, 3]
+
+
 @pytest.mark.parametrize("workers", [1, 3])
 def test_ctrl_c_stops_a_scan(workers):
     data = np.random.default_rng(0).integers(0, 2, (2000, 1500), np.int8)
@@ -326,6 +376,24 @@ def test_the_report_says_when_resamples_are_too_few():
     assert "too few" not in run("listed", method="permutation", n_resamples=999).notes[-1]
 
 
+@pytest.mark.parametrize("correction", ["holm", "bonferroni", "bh", None])
+def test_as_many_resamples_as_the_report_asks_for_are_enough(correction):
+    x = np.arange(40) % 2
+    n_resamples = 59 if correction else 19
+    options = {"method": "permutation", "n_resamples": n_resamples, "correction": correction}
+    result = independence_scan({"a": x, "b": x, "c": 0 * x}, **options, rng=0)
+    assert not result.notes
+    assert result.table["pvalue_adjusted"][0] == 0.05
+    assert "1 of these rows passes" in str(result)
+
+
+def test_a_column_in_two_roles_is_reported_once():
+    data = dict(zip("abc", np.random.default_rng(0).normal(size=(3, 60)), strict=True))
+    hypotheses = [(["a", "b"], []), (["a", "c"], "b")]
+    result = independence_scan(data, hypotheses=hypotheses, bins=dict.fromkeys("abc", 3))
+    assert result.notes[0] == "Binned: a (3 bins), b (3 bins), c (3 bins)."
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -372,6 +440,8 @@ def test_refusals_of_data():
     many = np.random.default_rng(0).integers(0, [2, 60, 60, 30], (3000, 4))
     with pytest.raises(ValueError, match=r"Columns 1 and 2: .* parameters"):
         interaction_scan(many, target=3)
+    with pytest.raises(ValueError, match="Columns 1, 2: The exact test is too large"):
+        independence_scan(many, [1, 2], method="exact")
 
 
 def test_the_bindings_refuse_what_would_crash():

@@ -17,6 +17,15 @@ bool is_stronger(const Finding& a, const Finding& b) {
   return std::tie(a.key, a.tie, a.id) < std::tie(b.key, b.tie, b.id);
 }
 
+// Millions of findings take seconds, so this looks for Ctrl-C as it goes.
+void sort_findings(std::vector<Finding>& findings) {
+  std::size_t n_compared = 0;
+  std::ranges::sort(findings, [&](const Finding& a, const Finding& b) {
+    if (++n_compared % (1 << 16) == 0) checkpoint();
+    return is_stronger(a, b);
+  });
+}
+
 class Search {
  public:
   Search(const Family& family, const Tester& tester, const SearchOptions& options)
@@ -37,14 +46,16 @@ class Search {
   std::vector<Finding> run() {
     while (next_task_ < n_tasks_) {
       gather();
+      // A share's true size is known only now. From here on, what is left is counted exactly.
+      if (next_task_ >= n_tasks_)
+        n_settled_ = n_due() - std::min<std::uint64_t>(n_due(), candidates_.size() + rough_.size());
       settle();
     }
     refine();
-    std::ranges::sort(kept_, is_stronger);
-    const bool finds_pvalues = !tester_.ranks_by_pvalue() && is_slow();
-    for_each(kept_, finds_pvalues, [&](std::size_t i, const Sample& sample) {
+    sort_findings(kept_);
+    for_each(kept_, finds_pvalues_last(), [&](std::size_t i, const Sample& sample) {
       tester_.complete(sample, kept_[i]);
-      return false;
+      return finds_pvalues_last();
     });
     return std::move(kept_);
   }
@@ -58,6 +69,8 @@ class Search {
 
   double rows() const { return static_cast<double>(family_.n_rows()); }
   bool is_costly() const { return tester_.ranks_by_pvalue() && is_slow(); }
+  bool finds_pvalues_last() const { return !tester_.ranks_by_pvalue() && is_slow(); }
+  std::uint64_t n_due() const { return (family_.n_tests() - 1) / options_.n_shares + 1; }
   bool is_slow() const { return tester_.options().method != ScanMethod::chi2; }
 
   // Each round tests about `top` candidates in vain, so costly tests get fewer and longer rounds.
@@ -77,7 +90,10 @@ class Search {
   void advance(std::uint64_t n_tests, unsigned worker) {
     const std::uint64_t settled =
         n_settled_.fetch_add(n_tests, std::memory_order_relaxed) + n_tests;
-    if (worker == 0 && options_.report) options_.report(settled);
+    if (worker != 0 || !options_.report) return;
+    // Rows that are ranked by a measure have their p-values still to come.
+    const auto n_owed = finds_pvalues_last() ? std::min<std::uint64_t>(options_.top, n_due()) : 0;
+    options_.report(settled - std::min(settled, n_owed));
   }
 
   void gather() {

@@ -1,13 +1,13 @@
 """The MIC of many pairs of columns."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from condep._continuous.columns import check_missing, coded_column, numeric_column
+from condep._continuous.columns import Column, check_missing, coded_column, numeric_column
 from condep._continuous.grids import check_grid_options
 from condep._continuous.maximal import ESTIMATORS, Estimator
 from condep._continuous.resampling import Resampling
@@ -68,7 +68,7 @@ class MicJob(BatchJob):
     ) -> Found:
         """The order of the rows needs no p-values, so only those that are kept get one."""
         found = super().run(share, top, threshold, workers, report)
-        if found.rows and self._resampling.n_resamples:
+        if self._resampling.n_resamples:
             n_as_large = self._resampling.run(self._kernel.count_as_large, found.rows["members"])
             found.rows["log_pvalue"] = np.log(self._resampling.pvalue(n_as_large))
         return found
@@ -76,22 +76,20 @@ class MicJob(BatchJob):
     def arrays(self) -> Iterable[NDArray[Any]]:
         return [self._ranks, *self.sets.arrays()]
 
-    def permuted(self, seed: int) -> "MicJob":
+    def shuffled(self, seed: int, workers: int) -> "MicJob":
         # Every pair holds a candidate. Missing values stay put, so that each pair keeps its rows.
         ranks, rng = self._ranks.copy(), np.random.default_rng(seed)
-        for position in np.flatnonzero(self.sets._is_candidate):
+        for position in np.flatnonzero(self.sets.is_candidate):
             present = ranks[position] >= 0
             ranks[position, present] = rng.permutation(ranks[position, present])
-        return MicJob(
-            self.sets, ranks, self._search, Resampling(0, None, self._resampling.workers, False)
-        )
+        return MicJob(self.sets, ranks, self._search, Resampling(0, None, workers, False))
 
 
-def _rank_columns(
+def _numeric_columns(
     dataset: Dataset, names: Sequence[Hashable]
-) -> tuple[dict[Hashable, NDArray[np.int32]], list[str]]:
-    """Return the ranks of each column that holds numbers, and what a report must say."""
-    ranks, binned = {}, []
+) -> tuple[dict[Hashable, Column], list[str]]:
+    """Return the columns that hold numbers, and what a report must say."""
+    numeric, binned = {}, []
     for name in names:
         if name not in dataset._source.positions:
             raise ValueError(f"MIC compares single columns, so {name!r} cannot be one variable.")
@@ -104,27 +102,40 @@ def _rank_columns(
         column = numeric_column(values, name) if variable is None else coded_column(variable)
         if column is not None:
             check_missing([column], dataset._missing)
-            ranks[name] = column.ranks()
+            numeric[name] = column
     notes = [*dataset._source.notes, *binning_notes(binned, [])]
-    if text := [name for name in names if name not in ranks]:
+    if text := [name for name in names if name not in numeric]:
         notes.append(f"Skipped the columns that do not hold numbers: {format_names(text)}.")
-    return ranks, notes
+    return numeric, notes
 
 
-def _expand_counts(dataset: Dataset, ranks: NDArray[np.int32]) -> NDArray[np.int32]:
-    if dataset._weights is None:
-        return ranks
-    if dataset._n_total * len(ranks) > MAX_EXPANDED_VALUES:
+def _check_size(dataset: Dataset, columns: Collection[Column], search: Search) -> None:
+    """Refuse a search that is past the limits, before the columns are sorted."""
+    weights, n_total = dataset._weights, dataset._n_total
+    if weights is not None and n_total * len(columns) > MAX_EXPANDED_VALUES:
         raise ValueError(
-            f"MIC would expand the counts into {dataset._n_total:,} rows of {len(ranks):,} "
+            f"MIC would expand the counts into {n_total:,} rows of {len(columns):,} "
             f"columns; the limit is {MAX_EXPANDED_VALUES:,} values. Use a sample of the rows."
         )
-    # Rows with a count of 0 leave gaps in the ranks, so these are numbered again.
-    expanded = ranks.repeat(dataset._weights.array, axis=1)
-    for column in expanded:
-        present = column >= 0
-        column[present] = np.unique(column[present], return_inverse=True)[1]
-    return expanded
+
+    def n_present(column: Column) -> int:
+        if not column.has_missing:
+            return n_total
+        present = ~np.isnan(column.numbers)
+        return int(present.sum() if weights is None else weights.array[present].sum())
+
+    longest = max(4, *map(n_present, columns))
+    kernels.check_search(longest, search.alpha, search.c, search.estimator == "e", 0)
+
+
+def _ranks(dataset: Dataset, column: Column) -> NDArray[np.int32]:
+    """Return a column's ranks, with each row as often as its count."""
+    if dataset._weights is None:
+        return column.ranks()
+    # Rows with a count of 0 would leave gaps in the ranks.
+    counts = dataset._weights.array
+    counted = column.take(counts > 0)._replace(has_missing=column.has_missing)
+    return counted.ranks().repeat(counts[counts > 0])
 
 
 def mic_scan(
@@ -204,10 +215,10 @@ def mic_scan(
         raise ValueError("target takes one column. For several, use against instead of target.")
 
     named, candidates = scanned_columns(dataset, columns, exclude, against, target=targets)
-    ranks, notes = _rank_columns(dataset, named + targets)
-    if targets and targets[0] not in ranks:
+    numeric, notes = _numeric_columns(dataset, named + targets)
+    if targets and targets[0] not in numeric:
         raise TypeError(f"The target {targets[0]!r} must hold real numbers.")
-    names = list(ranks)
+    names = list(numeric)
     if len(names) < 2:
         found = format_names(map(repr, names)) or "none"
         raise ValueError(f"A MIC scan needs at least two columns of numbers, but got: {found}.")
@@ -217,9 +228,11 @@ def mic_scan(
             "Only the rows kept have p-values, and the correction takes the others to be 1. "
             "A larger top can lower the adjusted p-values."
         )
+    _check_size(dataset, numeric.values(), search)
     job = MicJob(
         sets,
-        _expand_counts(dataset, np.array(list(ranks.values()))),
+        # Each column is let go once it is ranked.
+        np.array([_ranks(dataset, numeric.pop(name)) for name in names]),
         search,
         Resampling(
             n_resamples, options.seed, options.workers, progress if client is None else False

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from condep._options import check_integer
 from condep._plots import BLUE, GREY, ORANGE, literal, new_figure
+from condep._scan.corrections import LEVEL
 from condep._scan.part import Part
 from condep._scan.table import pvalue_columns
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-LEVEL = 0.05
 MAX_BARS = 200
 MAX_SIDE = 400  # Cells along a side of the heat map.
 MAX_LABELS = 40
@@ -24,7 +24,7 @@ _LOG_P = r"$-\log_{10}\,p$"
 def plot_scan(part: Part, kind: str, rows: int | None) -> "Figure":
     if rows is not None:
         rows = check_integer("rows", rows, 1, MAX_BARS if kind == "top" else None)
-    if not len(part.found.rows.get("id", ())):
+    if not len(part.found.rows["id"]):
         raise ValueError("The table has no rows to draw.")
     if kind == "top":
         return _bars(part, rows or 20)
@@ -102,7 +102,7 @@ def _heat_map(part: Part, count: int | None) -> "Figure":
     figure.colorbar(image, label=label, shrink=0.75)
     axes.spines[:].set_visible(False)
     _mark_columns(axes, names, None if "given" in part.found.rows else part.description.loci)
-    if len(members) < part.n_sets - part.found.n_skipped:
+    if len(members) < part.n_tests:
         axes.set_title(f"The top {len(members):,} pairs; the others are grey", fontsize=10)
     return figure
 
@@ -129,7 +129,7 @@ def _mark_columns(axes: Any, names: Any, loci: Any) -> None:
 def _quantiles(part: Part, count: int | None) -> "Figure":
     from scipy.special import betaincinv
 
-    logs, n_tests = part.found.rows.get("log_pvalue"), part.n_sets - part.found.n_skipped
+    logs, n_tests = part.found.rows.get("log_pvalue"), part.n_tests
     if logs is None:
         raise ValueError("A Q-Q plot needs p-values, and this scan has none. Set n_resamples.")
     if part.shard or (part.description.ranked_by != "pvalue" and len(logs) < n_tests):

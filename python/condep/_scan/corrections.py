@@ -11,10 +11,16 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+LEVEL = 0.05
+"""At which reports and plots say that a row passes."""
+
 
 def from_logs(log_pvalues: Floats) -> Floats:
     """Return p-values, with the smallest normal float where they would underflow."""
-    return np.maximum(np.exp(np.minimum(log_pvalues, 0)), sys.float_info.min)
+    pvalues = np.maximum(np.exp(np.minimum(log_pvalues, 0)), sys.float_info.min)
+    # exp(log(1/20)) is just over 0.05, and would fail a level that the permutations reached.
+    short = pvalues.round(10)
+    return np.where(np.abs(short - pvalues) < 1e-14 * pvalues, short, pvalues)
 
 
 def adjust(log_pvalues: Floats, n_tests: int, correction: str | None) -> Floats:

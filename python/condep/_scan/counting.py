@@ -80,9 +80,8 @@ class CountingJob(Job):
     def arrays(self) -> Iterator[NDArray[Any]]:
         yield from self.tests.arrays()
         columns = [*self.columns, *self.given, *([self.target] if self.target else [])]
-        yield np.array(
-            [codes.n_levels for codes in columns], np.int64
-        )  # Tells missing from a level.
+        # These tell a missing value from a level.
+        yield np.array([codes.n_levels for codes in columns], np.int64)
         yield from (codes.array for codes in columns)
         if self.weights:
             yield self.weights.array
@@ -113,7 +112,9 @@ def prepare(
 
 
 def data_notes(selection: Selection) -> list[str]:
-    notes, columns = list(selection.source_notes), selection.plain_columns()
+    notes = list(selection.source_notes)
+    # Listed tests can use a column in several roles.
+    columns = {(v.name, v.binned): v for v in selection.plain_columns()}.values()
     if n_incomplete := len({v.name for v in columns if v.codes.has_missing}):
         notes.append(
             f"Values are missing in {n_incomplete:,} of the columns. Each test uses the rows that "

@@ -1,7 +1,7 @@
 """Scans for sets of columns that depend on each other."""
 
-from collections.abc import Hashable
-from dataclasses import replace
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from condep._data.encoding import Variable
 from condep._data.selection import Columns, Selection, flat_names
 from condep._independence.methods import METHODS, Method, Request, find_pvalue
 from condep._options import MAX_RESAMPLES, Rng, check_choice, check_integer
+from condep._reports import format_names
 from condep._scan.counting import DEFAULT_RESAMPLES, CountingJob, data_notes, encode, prepare
 from condep._scan.hypotheses import Hypotheses, Listed, list_tests
 from condep._scan.job import Found, Report, Rows, Strongest
@@ -27,7 +28,10 @@ MAX_SHUFFLED_VALUES = 10**9
 _TESTS_IN_A_BATCH = 4096
 
 
+@dataclass
 class IndependenceJob(CountingJob):
+    names: Sequence[Hashable]
+
     def run(
         self, share: Share, top: int, threshold: float, workers: int, report: Report | None
     ) -> Found:
@@ -42,9 +46,12 @@ class IndependenceJob(CountingJob):
             routes = rows["method"].tolist()
             for i in np.flatnonzero(rows["n"]).tolist():
                 selection = self._selection(rows, i)
-                pvalue = find_pvalue(
-                    selection, count_table(*selection.kernel_arguments(), workers), request
-                )
+                table = count_table(*selection.kernel_arguments(), workers)
+                try:
+                    pvalue = find_pvalue(selection, table, request)
+                except ValueError as error:
+                    names = format_names(repr(self.names[j]) for j in rows["members"][i] if j >= 0)
+                    raise ValueError(f"Columns {names}: {error}") from None
                 rows["key"][i] = rows["log_pvalue"][i] = pvalue.log
                 routes[i] = pvalue.route
                 if report:
@@ -106,7 +113,7 @@ class IndependenceJob(CountingJob):
                 "Use 'holm'."
             )
 
-    def best_shuffled_key(self, seed: int, workers: int) -> float:
+    def shuffled(self, seed: int, workers: int) -> "IndependenceJob":
         def expanded(columns: tuple[Codes, ...]) -> tuple[Codes, ...]:
             if self.weights is None:
                 return columns
@@ -116,7 +123,7 @@ class IndependenceJob(CountingJob):
         # A column that is shuffled within its own strata stays as it is.
         strata = [*given, *(columns[j] for j in self._strata_positions())]
         shuffled = tuple(scan.shuffle_columns(columns, strata, seed, workers))
-        return replace(self, columns=shuffled, given=given, weights=None).best_key(workers)
+        return replace(self, columns=shuffled, given=given, weights=None)
 
 
 def _refuse_beside_hypotheses(**options: Any) -> None:
@@ -241,6 +248,7 @@ def independence_scan(
         method,
         settings["n_resamples"],
         options.seed,
+        names,
     )
     if correction == "permutation":
         job.check_permutable()

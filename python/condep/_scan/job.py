@@ -34,17 +34,14 @@ class Found(NamedTuple):
 
     def threshold(self, top: int) -> float:
         """Return the largest key that can still enter the table."""
-        keys = self.rows["key"] if self.rows else ()
+        keys = self.rows["key"]
         return float(keys[top - 1]) if len(keys) >= top else np.inf
 
 
 def strongest(parts: Sequence[Found], top: int) -> Found:
     """Return the first ``top`` rows of all parts together, in order."""
     n_skipped = sum(part.n_skipped for part in parts)
-    tables = [part.rows for part in parts if part.rows]
-    if not tables:
-        return Found({}, n_skipped)
-    rows = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+    rows = {name: np.concatenate([part.rows[name] for part in parts]) for name in parts[0].rows}
     order = np.lexsort((rows["id"], rows["tie"], rows["key"]))[:top]
     return Found({name: column[order] for name, column in rows.items()}, n_skipped)
 
@@ -58,12 +55,13 @@ class Strongest:
 
     def add(self, part: Found) -> None:
         self._parts.append(part)
-        self._n_unsorted += len(part.rows.get("id", ()))
+        self._n_unsorted += len(part.rows["id"])
         if self._n_unsorted >= self._top:
             self.threshold = self.result().threshold(self._top)
 
     def result(self) -> Found:
-        self._parts, self._n_unsorted = [strongest(self._parts, self._top)], 0
+        if self._n_unsorted or len(self._parts) > 1:
+            self._parts, self._n_unsorted = [strongest(self._parts, self._top)], 0
         return self._parts[0]
 
 
@@ -85,15 +83,9 @@ class Job(ABC):
     def arrays(self) -> Iterable[NDArray[Any]]:
         """Yield the data, by which parts of different scans are told apart."""
 
-    def permuted(self, seed: int) -> "Job":
+    def shuffled(self, seed: int, workers: int) -> "Job":
         """Return this scan on shuffled columns, for the permutation correction."""
         raise NotImplementedError
-
-    def best_shuffled_key(self, seed: int, workers: int) -> float:
-        return self.permuted(seed).best_key(workers)
-
-    def best_key(self, workers: int) -> float:
-        return self.run(Share(), 1, np.inf, workers, None).threshold(1)
 
 
 class BatchJob(Job):
@@ -111,7 +103,8 @@ class BatchJob(Job):
     ) -> Found:
         mine, step = range(share.first, self.n_tests, share.of), self._batch_size * workers
         space, best = self.sets.space(), Strongest(top)
-        for start in range(0, len(mine), step):
+        # An empty share runs one empty batch, so that its table has the same columns.
+        for start in range(0, len(mine) or 1, step):
             batch = mine[start : start + step]
             ids = np.arange(batch.start, batch.stop, batch.step, dtype=np.uint64)
             members = space.members(ids)

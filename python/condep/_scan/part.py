@@ -3,8 +3,8 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,12 @@ from numpy.typing import NDArray
 
 from condep._reports import plain
 from condep._scan.job import Found
+from condep._scan.names import read_name, write_name
 from condep._scan.options import Share
 
 FORMAT, VERSION = "condep scan part", 1
+ROLES = ("target", "given")
+"""The settings that are lists of column names."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,10 @@ class Part:
     fingerprint: str
     """Of the data, the columns and the candidates. Only shards have one."""
 
+    @property
+    def n_tests(self) -> int:
+        return self.n_sets - self.found.n_skipped
+
 
 _SCALARS = ("n_rescans", "n_sets", "correction", "top", "seed", "fingerprint")
 
@@ -62,8 +69,13 @@ def to_json(value: Any) -> Any:
     return plain(value)
 
 
-def _as_name(value: Any) -> Hashable:
-    return tuple(map(_as_name, value)) if isinstance(value, list) else value
+def _convert_names(described: dict[str, Any], convert: Callable[[Any], Any]) -> dict[str, Any]:
+    """Return the fields of a description, with each column name converted."""
+    settings = {
+        key: list(map(convert, value)) if key in ROLES else value
+        for key, value in described["settings"].items()
+    }
+    return described | {"names": list(map(convert, described["names"])), "settings": settings}
 
 
 def save_part(part: Part, path: Path) -> None:
@@ -72,13 +84,13 @@ def save_part(part: Part, path: Path) -> None:
     header = {
         "format": FORMAT,
         "version": VERSION,
-        "description": {f.name: getattr(part.description, f.name) for f in fields(Description)},
+        "description": _convert_names(vars(part.description), write_name),
         "shard": part.shard,
         "n_skipped": part.found.n_skipped,
         "columns": list(part.found.rows),
     } | {name: getattr(part, name) for name in _SCALARS}
     arrays: dict[str, Any] = {f"rows.{name}": column for name, column in part.found.rows.items()}
-    text = np.frombuffer(json.dumps(to_json(header)).encode(), np.uint8)
+    text = np.frombuffer(json.dumps(header, default=plain).encode(), np.uint8)
     check_writable(path)
     with replacing(path) as draft, draft.open("wb") as file:
         np.savez_compressed(file, header=text, best_keys=part.best_keys, **arrays)
@@ -103,10 +115,9 @@ def load_part(path: Path) -> Part:
 
 
 def _decode(header: dict[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Part:
-    described = header["description"]
     rows = {name: arrays[f"rows.{name}"] for name in header["columns"]}
     return Part(
-        Description(**described | {"names": list(map(_as_name, described["names"]))}),
+        Description(**_convert_names(header["description"], read_name)),
         Found(rows, header["n_skipped"]),
         arrays["best_keys"],
         shard=Share(*header["shard"]),

@@ -1,11 +1,13 @@
 """The scans of shuffled columns behind the permutation correction."""
 
+import math
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from condep._core.scan import child_seed
 from condep._scan.job import Job
+from condep._scan.options import Share
 
 _STREAM = 2**64 - 3  # Apart from the streams of the tests themselves.
 _SHORT = 0.2  # Seconds of one thread.
@@ -15,7 +17,8 @@ def rescan(job: Job, rescans: range, seed: int, workers: int) -> Iterator[float]
     """Yield the key of the best test in each rescan."""
 
     def best_key(index: int, threads: int = 1) -> float:
-        return job.best_shuffled_key(child_seed(child_seed(seed, _STREAM), index), threads)
+        shuffled = job.shuffled(child_seed(child_seed(seed, _STREAM), index), threads)
+        return shuffled.run(Share(), 1, math.inf, threads, None).threshold(1)
 
     started = time.process_time()
     yield from (best_key(index, workers) for index in rescans[:1])

@@ -10,13 +10,13 @@ import pandas as pd
 
 from condep._options import check_choice
 from condep._reports import Report, format_names, format_pvalue, format_report, printable
-from condep._scan.part import Part, save_part, to_json
+from condep._scan.corrections import LEVEL
+from condep._scan.part import ROLES, Part, save_part, to_json
 from condep._scan.table import build_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_LEVEL = 0.05
 _ROWS_SHOWN = 10
 _WIDEST_CELL = 32
 _CORRECTIONS = {
@@ -47,7 +47,7 @@ class ScanResult(Report):
     @property
     def n_tests(self) -> int:
         """The number of tests in the whole scan, all of which the correction counts."""
-        return self._part.n_sets - self._part.found.n_skipped
+        return self._part.n_tests
 
     @property
     def seed(self) -> int:
@@ -73,11 +73,11 @@ class ScanResult(Report):
             )
         n_resamples = part.description.n_resamples
         n_compared = 1 if part.correction in (None, "permutation") else self.n_tests
-        if n_resamples and n_compared / (n_resamples + 1) > _LEVEL:
+        if n_resamples and n_compared / (n_resamples + 1) > LEVEL:
             notes.append(
                 f"With {n_resamples:,} resamples no p-value is below {1 / (n_resamples + 1):.2g}, "
-                f"which is too few for a lone finding to survive the correction at {_LEVEL}. "
-                f"That takes {round(n_compared / _LEVEL) - 1:,}."
+                f"which is too few for a lone finding to survive the correction at {LEVEL}. "
+                f"That takes {round(n_compared / LEVEL) - 1:,}."
             )
         return tuple(notes)
 
@@ -121,15 +121,14 @@ class ScanResult(Report):
     def _describe(self, n_rows: int) -> str:
         part, table = self._part, self._table
         facts = [("Tests", f"{self.n_tests:,}, of which the table holds {len(table):,}")]
-        for role in ("target", "given"):
+        for role in ROLES:
             if names := part.description.settings.get(role):
-                listed = names if isinstance(names, list | tuple) else [names]
-                facts.append((role.capitalize(), format_names(listed)))
+                facts.append((role.capitalize(), format_names(names)))
         facts.append(("Ranked by", part.description.ranked_by))
         if "pvalue_adjusted" in table:
-            n_below = int(np.sum(table["pvalue_adjusted"] <= _LEVEL))
+            n_below = int(np.sum(table["pvalue_adjusted"] <= LEVEL))
             verb = "passes" if n_below == 1 else "pass"
-            text = f"{_CORRECTIONS[part.correction]}; {n_below:,} of these rows {verb} at {_LEVEL}"
+            text = f"{_CORRECTIONS[part.correction]}; {n_below:,} of these rows {verb} at {LEVEL}"
             facts.append(("Correction", text))
         report = format_report(part.description.title, facts, self.notes)
         return f"{report}\n\n{_format_rows(table.head(n_rows))}" if len(table) else report

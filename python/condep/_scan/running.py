@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from condep._data.dataset import Dataset
-from condep._progress import Progress
+from condep._scan.bar import ScanBar
 from condep._scan.job import Job
 from condep._scan.options import ScanOptions, Share
 from condep._scan.part import Description, Part, to_json
@@ -42,7 +42,7 @@ def run_scan(job: Job, description: Description, options: ScanOptions) -> ScanRe
     n_mine = -(-job.n_tests // share.of)
     # A shard takes whole rescans, since only the best test of each is needed.
     rescans = range(share.first, options.n_rescans, share.of)
-    with Progress(n_mine + len(rescans) * job.n_tests, options.progress) as bar:
+    with ScanBar(n_mine + len(rescans) * job.n_tests, options.progress) as bar:
         if options.client is not None:
             from condep._scan.cluster import run_on_cluster
 

@@ -61,11 +61,11 @@ class Sets:
                 f"A scan of sets of {self.size} needs at least {self.size} columns, "
                 f"but got: {format_names(map(repr, names)) or 'none'}."
             )
-        self._is_candidate = np.ones(len(names), dtype=bool)
+        self.is_candidate = np.ones(len(names), dtype=bool)
         if candidates is not None:
             chosen = set(candidates)
-            self._is_candidate[:] = [name in chosen for name in names]
-        self._n_candidates = int(self._is_candidate.sum())
+            self.is_candidate[:] = [name in chosen for name in names]
+        self._n_candidates = int(self.is_candidate.sum())
         if not self._n_candidates:
             raise ValueError("None of the columns in against can be scanned.")
         n_others = len(names) - self._n_candidates
@@ -76,11 +76,11 @@ class Sets:
                 f"and the limit is {scan.MAX_SETS:.0e}. Scan fewer columns or smaller sets, or "
                 "name candidates in against."
             )
-        self.order = np.argsort(self._is_candidate, kind="stable")
+        self.order = np.argsort(self.is_candidate, kind="stable")
 
     def put_alike_together(self, widths: Sequence[int]) -> None:
         """Renumber the sets so that columns with as many levels are counted side by side."""
-        self.order = np.lexsort((np.array(widths), self._is_candidate))
+        self.order = np.lexsort((np.array(widths), self.is_candidate))
 
     def space(self) -> scan.SetSpace:
         return scan.SetSpace(self.order, self.size, self._n_candidates)
@@ -90,4 +90,4 @@ class Sets:
         return self.space().members(ids)
 
     def arrays(self) -> list[NDArray[Any]]:
-        return [self._is_candidate]
+        return [self.is_candidate]

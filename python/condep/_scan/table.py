@@ -16,6 +16,10 @@ def _objects(values: Sequence[Any]) -> NDArray[Any]:
     return np.fromiter((*values, None), dtype=object, count=len(values) + 1)
 
 
+def _is_int64(name: Any) -> bool:
+    return (type(name) is int or isinstance(name, np.signedinteger)) and abs(int(name)) < 2**63
+
+
 def _name_column(names: NDArray[Any], positions: NDArray[Any], are_integers: bool) -> Any:
     chosen = names[positions]
     if not are_integers:
@@ -35,16 +39,14 @@ def pvalue_columns(part: Part) -> dict[Hashable, Any]:
     if part.correction == "permutation":
         adjusted = np.maximum(adjust_by_rescans(part.found.rows["key"], part.best_keys), pvalues)
     else:
-        adjusted = adjust(logs, part.n_sets - part.found.n_skipped, part.correction)
+        adjusted = adjust(logs, part.n_tests, part.correction)
     return {"pvalue": pvalues, "log_pvalue": logs, "pvalue_adjusted": adjusted}
 
 
 def build_table(part: Part) -> pd.DataFrame:
     rows, description = part.found.rows, part.description
-    if not rows:
-        return pd.DataFrame(columns=["x1", "x2"])
     names = _objects(description.names)
-    are_integers = all(type(name) is int and abs(name) < 2**63 for name in description.names)
+    are_integers = all(map(_is_int64, description.names))
     members = list(enumerate(rows["members"].T, 1))
     table: dict[Hashable, Any] = {
         f"x{j}": _name_column(names, positions, are_integers) for j, positions in members
