@@ -161,6 +161,18 @@ def test_intervals_cover(d, k, link):
     assert covered >= 90
 
 
+def test_intervals_cover_where_all_but_a_few_rows_agree():
+    population = (0.986 * np.eye(6) + 0.014 / 6) / 6
+    truth = 2 * math.log(6) - stats.entropy(population.ravel())
+    tables = np.random.default_rng(0).multinomial(500, population.ravel(), 1500).reshape(-1, 6, 6)
+    covered = 0
+    for table in tables:
+        data = condep.Dataset.from_table(table)
+        low, high = condep.independence_test(data, method="chi2").confidence_interval()
+        covered += low <= truth <= high
+    assert covered >= 0.93 * len(tables)
+
+
 def test_a_dense_interval_is_near_the_normal_one():
     result = condep.independence_test(simulated(3, 2, 2, 5000, 0.3), given="z")
     cells, interval = result.cells(), result.confidence_interval()

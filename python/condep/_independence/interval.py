@@ -67,8 +67,9 @@ def _dense_limits(counted: Counted, statistic: float, z: float) -> tuple[float, 
     # The variance of G for each unit of 2n × CMI is 4 near independence.
     plug_in = 4 * counted.n * counted.variance(counted.log_ratio)
     slope = (plug_in + 4) / (statistic + 1)
-    # Cells that are empty by chance would have added much variance of their own.
-    hidden = min(n_empty, 2) * 4 * math.log(2 * counted.n / counted.n_cells) ** 2
+    # Cells that are empty by chance would have added much variance of their own: a row that moves
+    # to one from a typical cell changes G by twice this logarithm.
+    hidden = min(n_empty, 4) * 4 * math.log(math.e * counted.n / len(counted.counts)) ** 2
 
     def quantile(signal: float, deviate: float, extra: float) -> float:
         variance = 2 * df + slope * signal + extra * min(signal / counted.n, 1)
