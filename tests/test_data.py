@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condep import Dataset, independence_test
+from condep import Dataset, entropy, independence_test
 from tables import T_STATISTIC, T
 
 X = np.array(T["x"])
@@ -297,3 +297,11 @@ def test_a_dataset_of_a_dataset_changes_only_the_options_that_are_passed():
     kept = Dataset({"x": [*T["x"], None], "y": [*T["y"], 0]}, missing="category")
     assert independence_test(Dataset(kept)).n == 9
     assert independence_test(Dataset(kept, missing="drop")).n == 8
+
+
+def test_a_slice_of_arrow_text_keeps_its_own_gaps():
+    words = ["a", None, "b", "b", None, "a", "c", "a", None, "b", "c", None, "a"] * 3
+    for start in range(10):
+        sliced = {"x": pa.array(words).slice(start, 20)}
+        counts = pd.Series(words[start : start + 20]).value_counts(normalize=True)
+        assert entropy(sliced, missing="drop") == pytest.approx(-counts @ np.log(counts))

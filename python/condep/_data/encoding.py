@@ -1,5 +1,6 @@
 """Turns a column's values into codes, of which only equality matters."""
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from condep._core.encoding import rank_integers, recode
 from condep._core.tables import Codes, Weights, join_columns
-from condep._data.grouping import group_rows
+from condep._data.grouping import Groups, group_rows
 from condep._data.sources import library_of
 
 MAX_PLAIN_LEVELS = 20
@@ -134,8 +135,23 @@ def _refuse_continuous(
         )
 
 
-def _is_complete_text(values: Any) -> bool:
-    return isinstance(values, np.ndarray) and all(type(value) is str for value in values)
+def _sort_groups(groups: Groups) -> tuple[Codes, NDArray[Any]] | None:
+    """Encode the usual column, of plain strings or floats with gaps, without pandas' overhead."""
+    if not isinstance(groups.values, np.ndarray) or groups.values.dtype.kind not in "Of":
+        return None
+    values = groups.values.tolist()
+    group_of = {}
+    for group, value in enumerate(values):
+        if value is None or (type(value) is float and math.isnan(value)):
+            continue
+        if type(value) is not (float if groups.values.dtype.kind == "f" else str):
+            return None
+        if group_of.setdefault(value, group) != group:  # As with 0.0 and -0.0.
+            return None
+    order = np.array([group_of[value] for value in sorted(group_of)], np.intp)
+    code_of = np.full(len(values), len(order), np.uint8)
+    code_of[order] = np.arange(len(order))
+    return recode(groups.of_row, code_of, len(order)), groups.values[order]
 
 
 def encode(values: Any, name: Hashable, weights: Weights | None) -> Variable:
@@ -148,13 +164,15 @@ def encode(values: Any, name: Hashable, weights: Weights | None) -> Variable:
     groups, plain = None, None
     if isinstance(values, np.ndarray) and (ranked := rank_integers(values)):
         plain = ranked[0], values[ranked[1]]
-    elif (groups := group_rows(values)) and _is_complete_text(groups.values):
-        order = groups.values.argsort()
-        plain = recode(groups.of_row, order.argsort(), len(order)), groups.values[order]
+    elif groups := group_rows(values):
+        plain = _sort_groups(groups)
     if plain:
         codes, labels = plain
-        if len(labels) > MAX_PLAIN_LEVELS and (weights or 2 * len(labels) > len(values)):
-            _refuse_continuous(name, codes.array, labels, weights)
+        if len(labels) > MAX_PLAIN_LEVELS:
+            if weights or codes.has_missing or 2 * len(labels) > len(values):
+                positions = np.append(np.arange(len(labels)), -1)[codes.array]
+                _refuse_continuous(name, positions, labels, weights)
+            _refuse_fractions(name, labels, f"{len(labels):,}")
         return Variable(name, codes, labels)
 
     positions, labels = factorize(groups.values if groups else values, name)

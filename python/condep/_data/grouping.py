@@ -37,11 +37,15 @@ def _group_arrow(chunked: Any) -> Groups | None:
     if kind == "string":
         chunked = chunked.cast("large_string")
     array = chunked.chunk(0) if chunked.num_chunks == 1 else chunked.combine_chunks()
-    _, offsets, text = array.buffers()
+    validity, offsets, text = array.buffers()
+    is_null = _NO_NULLS
+    if array.null_count:
+        bits = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")
+        is_null = bits[array.offset : array.offset + len(array)] == 0
     found = group_text(
         np.frombuffer(offsets, np.int64, len(array) + 1, 8 * array.offset),
         np.frombuffer(text or b"", np.uint8),
-        np.asarray(array.is_null()) if array.null_count else _NO_NULLS,
+        is_null,
     )
     return found and Groups(
         found[0], np.array([array[row].as_py() for row in found[1].tolist()], dtype=object)
