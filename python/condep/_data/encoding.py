@@ -140,7 +140,7 @@ def _sort_groups(groups: Groups) -> tuple[Codes, NDArray[Any]] | None:
     if not isinstance(groups.values, np.ndarray) or groups.values.dtype.kind not in "Of":
         return None
     values = groups.values.tolist()
-    group_of = {}
+    group_of: dict[Any, int] = {}
     for group, value in enumerate(values):
         if value is None or (type(value) is float and math.isnan(value)):
             continue
