@@ -273,6 +273,23 @@ def test_a_crosstab_keeps_its_labels(rows, expected):
     assert list(cells["y"][:2]) == ["no", "yes"]
 
 
+def test_a_crosstab_with_totals_is_refused():
+    x, y = pd.Series(list("aaaabbbb")), pd.Series(list("uuuvuvvv"))
+    table = pd.crosstab(x, y, margins=True)
+    with pytest.raises(ValueError, match="last row, 'All', holds the totals"):
+        Dataset.from_table(table)
+    with pytest.raises(ValueError, match="last column, 'All', holds the totals"):
+        Dataset.from_table(table.iloc[:-1])
+    with pytest.raises(ValueError, match="last row, 'Total', holds the totals"):
+        Dataset.from_table(pd.crosstab([x, y], y, margins=True, margins_name="Total"))
+
+
+@pytest.mark.parametrize(("last", "counts"), [("All", [5, 3]), ("Most", [4, 4])])
+def test_a_level_that_only_resembles_totals_is_kept(last, counts):
+    table = pd.DataFrame([[3, 1], [1, 3], counts], index=["None", "Some", last])
+    assert independence_test(Dataset.from_table(table)).n == 16
+
+
 def test_a_typo_among_very_many_columns_gets_a_suggestion():
     frame = pd.DataFrame(np.zeros((1, 30_000)), columns=[f"rs{k}" for k in range(30_000)])
     with pytest.raises(ValueError, match="Did you mean 'rs29999'"):

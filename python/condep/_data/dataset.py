@@ -102,7 +102,7 @@ class Dataset:
         """Return the data that an n-dimensional contingency table counts.
 
         Each axis becomes a column, named by ``names`` or by its position.
-        A DataFrame, such as ``pandas.crosstab`` gives, keeps its labels.
+        A DataFrame, such as ``pandas.crosstab`` gives, keeps its labels. Leave out its totals.
 
         Examples
         --------
@@ -115,6 +115,8 @@ class Dataset:
         axes: list[Hashable] = list(range(array.ndim) if names is None else names)
         if isinstance(names, str) or len(axes) != array.ndim:
             raise ValueError(f"names must list the table's {array.ndim} axes, not {names!r}.")
+        if isinstance(table, pd.DataFrame):
+            _refuse_totals(table)
         counts = "table"
         while counts in axes:
             counts += "_"
@@ -177,6 +179,22 @@ class Dataset:
         if numbers is None:
             raise TypeError(f"Column {name!r} does not hold numbers, so it cannot take bins.")
         return cut(numbers, name, in_precision_of(values, self._bins[name]), self._weights)
+
+
+def _refuse_totals(table: pd.DataFrame) -> None:
+    """Refuse a crosstab's margins, which would count as one more level of each variable."""
+    counts = table.to_numpy()
+    for kind, labels, lines in (("row", table.index, counts), ("column", table.columns, counts.T)):
+        # With two lines, the second is the sum of the others whenever they are equal.
+        if len(labels) < 3:
+            continue
+        label = labels.get_level_values(0)[-1]
+        is_total = str(label).strip().casefold() in ("all", "total", "totals", "sum")
+        if is_total and lines[-1].tolist() == lines[:-1].sum(axis=0).tolist():
+            raise ValueError(
+                f"The table's last {kind}, {label!r}, holds the totals of the others. Leave it "
+                "out, as with margins=False. If it is a level, pass table.to_numpy()."
+            )
 
 
 def _axis_column(positions: Any, labels: "pd.Index[Any]") -> "pd.Categorical[Any]":
