@@ -173,6 +173,19 @@ def test_intervals_cover_where_all_but_a_few_rows_agree():
     assert covered >= 0.93 * len(tables)
 
 
+@pytest.mark.parametrize(("k", "n", "astray"), [(2, 14, 0.05), (3, 30, 0.03), (8, 500, 0.004)])
+def test_sparse_intervals_cover_where_all_rows_may_agree(k, n, astray):
+    population = np.where(np.eye(k), 1 - astray, astray / (k - 1)).ravel() / k
+    truth = 2 * math.log(k) - stats.entropy(population)
+    covered = 0
+    for table in np.random.default_rng(0).multinomial(n, population, 300):
+        data = condep.Dataset.from_table(table.reshape(k, k))
+        interval = condep.independence_test(data, method="chi2", rng=0).confidence_interval()
+        assert interval.conservative
+        covered += interval.low <= truth <= interval.high
+    assert covered >= 0.95 * 300
+
+
 def test_a_dense_interval_is_near_the_normal_one():
     result = condep.independence_test(simulated(3, 2, 2, 5000, 0.3), given="z")
     cells, interval = result.cells(), result.confidence_interval()

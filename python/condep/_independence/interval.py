@@ -112,10 +112,14 @@ def _sparse_limits(counted: Counted, z: float) -> tuple[float, float]:
     for_low = _leave_one_out(counted, counts, log_predicted) - (
         counted.log_expected - np.log(sizes)
     )
+    # Where all rows agree they show no variance, so allow for one more in an empty cell. It would
+    # cost about log n under strong dependence, and nothing under independence.
+    gain = counted.mean(for_low)
+    hidden = min(max(2 * gain, 0), 1) * math.log(counted.n) ** 2 / counted.n
     # Rows help to predict each other, which can double the variance.
     reach = z * math.sqrt(2 / counted.n)
     return (
-        counted.mean(for_low) - reach * math.sqrt(counted.variance(for_low)),
+        gain - reach * math.sqrt(counted.variance(for_low) + hidden),
         counted.mean(for_high) + reach * math.sqrt(counted.variance(for_high)) + z**2 / counted.n,
     )
 
