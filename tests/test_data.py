@@ -290,6 +290,16 @@ def test_a_level_that_only_resembles_totals_is_kept(last, counts):
     assert independence_test(Dataset.from_table(table)).n == 16
 
 
+def test_a_masked_count_is_refused():
+    with pytest.raises(ValueError, match="masked counts"):
+        Dataset.from_table(np.ma.masked_equal([[3, 1], [1, 9]], 9))
+
+
+def test_edges_without_a_column_are_told_how_to_name_one():
+    with pytest.raises(TypeError, match="Give edges by column"):
+        Dataset({"age": [30, 50, 70]}, bins=[40, 60])
+
+
 def test_a_typo_among_very_many_columns_gets_a_suggestion():
     frame = pd.DataFrame(np.zeros((1, 30_000)), columns=[f"rs{k}" for k in range(30_000)])
     with pytest.raises(ValueError, match="Did you mean 'rs29999'"):

@@ -85,6 +85,10 @@ class Dataset:
             for name in bins:
                 source.require(name)
             self._bins = {name: check_rule(name, rule) for name, rule in bins.items()}
+        elif isinstance(bins, list | tuple | range | np.ndarray):
+            raise TypeError(
+                "bins must be an integer or a dict. Give edges by column, as in {'age': [40, 60]}."
+            )
         elif bins is not None:
             self._bins = check_integer("bins", bins, 2, MAX_BINS)
         self._weights: Weights | None = None
@@ -109,6 +113,8 @@ class Dataset:
         >>> Dataset.from_table([[3, 1], [1, 3]], ["x", "y"])
         Dataset of 8 rows and 2 columns: x, y
         """
+        if np.ma.is_masked(table):
+            raise ValueError("table has masked counts. Use 0 for an empty cell.")
         array = np.asarray(table)
         if array.ndim == 0:
             raise ValueError("table must be an array of counts, with one axis for each variable.")
