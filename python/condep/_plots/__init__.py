@@ -3,6 +3,8 @@
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from condep._options import import_extra
 from condep._reports import printable
 
@@ -27,6 +29,11 @@ def new_figure(
         # A notebook shows a cell's value, and then every open figure. Showing this one closes it.
         figure._repr_html_ = partial(pyplot.close, figure)
     return figure, axes
+
+
+def largest_groups(scores: Any, groups: Any, most: int) -> Any:
+    """Return the groups with the largest total score, in their own order."""
+    return np.sort(np.argsort(-np.bincount(groups, scores), kind="stable")[:most])
 
 
 def literal(text: object, most: int = 40) -> str:

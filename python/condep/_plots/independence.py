@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from condep._plots import BLUE, ORANGE, literal, new_figure
+from condep._plots import BLUE, ORANGE, largest_groups, literal, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -15,11 +15,6 @@ if TYPE_CHECKING:
 MAX_STRATA = 6
 MAX_CELLS = 16
 MAX_VARIABLES = 20
-
-
-def _largest(scores: "pd.Series[Any]", groups: Any, most: int) -> Any:
-    """Return the groups with the largest total score, in their own order."""
-    return np.sort(np.argsort(-np.bincount(groups, scores), kind="stable")[:most])
 
 
 def _number_rows(labels: pd.DataFrame) -> Any:
@@ -59,9 +54,9 @@ def plot_cells(cells: pd.DataFrame, n_given: int, n_tested: int, heading: str) -
     """Draw a panel for each stratum. ``cells`` has the given columns, the tested ones, the rest."""
     given, tested = cells.iloc[:, :n_given], cells.iloc[:, n_given : n_given + n_tested]
     strata, profiles = _number_rows(given), _number_rows(tested)
-    shown_strata = _largest(cells["contribution"], strata, MAX_STRATA)
+    shown_strata = largest_groups(cells["contribution"], strata, MAX_STRATA)
     gaps = (cells["observed"] - cells["expected"]).abs() * np.isin(strata, shown_strata)
-    shown_profiles = _largest(gaps, profiles, MAX_CELLS)
+    shown_profiles = largest_groups(gaps, profiles, MAX_CELLS)
 
     first_rows = np.unique(profiles, return_index=True)[1][shown_profiles]
     key = tested.iloc[first_rows, :MAX_VARIABLES]

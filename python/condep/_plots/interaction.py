@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from condep._plots import BLUE, GREY, ORANGE, literal, new_figure
+from condep._plots import BLUE, GREY, ORANGE, largest_groups, literal, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -18,7 +18,7 @@ MAX_LEVELS = (12, len(COLOURS), 6)  # Along the axis, as lines and as panels.
 def _commonest(column: "pd.Series[Any]", counts: Any, most: int) -> tuple[Any, Any, list[str]]:
     """Return each cell's level, and the levels to draw with their labels."""
     levels = pd.factorize(column, use_na_sentinel=False)[0]
-    shown = np.sort(np.argsort(-np.bincount(levels, counts), kind="stable")[:most])
+    shown = largest_groups(counts, levels, most)
     first_cells = np.unique(levels, return_index=True)[1]
     return levels, shown, [literal(label, 18) for label in column.iloc[first_cells[shown]]]
 
