@@ -30,7 +30,6 @@ struct Pairing {
   void shuffle(std::uint64_t seed);
 
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(ranks[0].size()); }
-  [[nodiscard]] bool has_ties() const { return !ties[0].empty() || !ties[1].empty(); }
 
   struct Run {
     std::uint32_t begin, end;
