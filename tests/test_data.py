@@ -332,3 +332,9 @@ def test_a_slice_of_arrow_text_keeps_its_own_gaps():
         sliced = {"x": pa.array(words).slice(start, 20)}
         counts = pd.Series(words[start : start + 20]).value_counts(normalize=True)
         assert entropy(sliced, missing="drop") == pytest.approx(-counts @ np.log(counts))
+
+
+def test_dates_are_not_told_to_take_bins():
+    data = {"day": pd.date_range("2020-01-01", periods=30), "x": [0, 1] * 15}
+    with pytest.raises(ValueError, match="Group its values"):
+        independence_test(data, bins=3)

@@ -108,17 +108,21 @@ def _sorted_order(labels: NDArray[Any]) -> NDArray[np.intp]:
         return np.argsort([f"{type(label).__name__} {label}" for label in labels], kind="stable")
 
 
-def _continuous_error(name: Hashable, evidence: str) -> ValueError:
+def _continuous_error(name: Hashable, labels: NDArray[Any], evidence: str) -> ValueError:
+    coarsen = (
+        "Cut it with bins (by name, if it is a given column)"
+        if _are_numbers(labels)
+        else "Group its values"
+    )
     return ValueError(
-        f"Column {name!r} has {evidence}. Cut it with bins (by name, if it is a given column), "
-        "leave it out, or declare it categorical."
+        f"Column {name!r} has {evidence}. {coarsen}, leave it out, or declare it categorical."
     )
 
 
 def _refuse_fractions(name: Hashable, labels: NDArray[Any], count: str) -> None:
     if _are_numbers(labels) and has_fractions(labels.astype(np.float64)):
         evidence = f"{count} distinct values with fractions, so it looks continuous"
-        raise _continuous_error(name, evidence)
+        raise _continuous_error(name, labels, evidence)
 
 
 def _refuse_continuous(
@@ -130,6 +134,7 @@ def _refuse_continuous(
     if 2 * np.count_nonzero(sizes == 1) > sizes.sum():
         raise _continuous_error(
             name,
+            labels,
             f"{len(labels):,} distinct values and most rows hold their own, so it looks "
             "continuous or like an identifier",
         )
