@@ -51,6 +51,7 @@ SAVED = {
     "quoted decimal comma": quoted(CLEAN, ",").replace(".", ","),
     "no last line end": CLEAN.rstrip(),
     "blank lines first": "\n\n" + CLEAN,
+    "line of spaces first": "  \n" + CLEAN,
     "separate accent": CLEAN.replace("Köln", "Ko\u0308ln", 1),
 }
 
@@ -163,6 +164,16 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(text, message, fix, 
 def test_refusals(text, options, message):
     with pytest.raises(ValueError, match=message):
         read(text, **options)
+
+
+@pytest.mark.parametrize("sep", [",", ";", "\t"])
+def test_a_first_name_that_is_wrapped_over_two_lines(sep):
+    assert columns(read(f'"dose\n(mg)"{sep}y\n1{sep}2\n')) == {"dose\n(mg)": [1], "y": [2]}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "UTF8"])
+def test_a_byte_order_mark_when_the_encoding_is_given(encoding):
+    assert columns(read(SAVED["mark and quotes"], encoding=encoding)) == EXPECTED
 
 
 def test_empty_rows_are_not_dropped_in_silence():

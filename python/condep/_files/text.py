@@ -1,5 +1,6 @@
 """Delimited text."""
 
+import codecs
 import csv
 import io
 import re
@@ -7,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 
 import chardet
 
@@ -29,8 +30,10 @@ def decode(content: bytes, encoding: str | None, origin: str) -> Iterator[str]:
             f"The content of {origin} is not text. Other formats are known by their endings: "
             ".gz, .xlsx, .parquet and .bed. If it is text, set encoding."
         )
+    # Plain UTF-8 would leave a byte-order mark in the first name.
+    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
     try:
-        yield from io.TextIOWrapper(io.BytesIO(content), encoding)
+        yield from io.TextIOWrapper(io.BytesIO(content), codec)
     except UnicodeError:
         raise ValueError(f"The text of {origin} is not in {encoding}. Set encoding.") from None
 
@@ -38,15 +41,18 @@ def decode(content: bytes, encoding: str | None, origin: str) -> Iterator[str]:
 def read_text(content: bytes, options: Options, origin: str) -> Sheet:
     lines = islice(decode(content, options.encoding, origin), options.skip_rows, None)
     head = list(islice(lines, _SAMPLE_LINES))
-    sep = options.sep or _separator("".join(head).lstrip("\n")[:_SAMPLE_CHARACTERS])
+    sep = options.sep or _separator("".join(dropwhile(str.isspace, head))[:_SAMPLE_CHARACTERS])
     rows = _rows(chain(head, lines), sep, options.skip_rows, origin)
     return Sheet(rows, replace(options, sep=sep), origin)
 
 
 def _separator(sample: str) -> str:
+    def splits_header(mark: str) -> bool:
+        return len(next(csv.reader(io.StringIO(sample), delimiter=mark), [])) > 1
+
     # Only marks in the header are offered: genotypes such as 0|1 would mislead the sniffer.
     sniffer = csv.Sniffer()
-    marks = "".join(mark for mark in _SEPARATORS if mark in sample.partition("\n")[0]) or " "
+    marks = "".join(filter(splits_header, _SEPARATORS)) or " "
     sniffer.preferred = list(marks)
     if len(marks) > 1:
         # It gives up on ragged rows, which the reader then refuses by their line.
