@@ -24,6 +24,13 @@ def survey(tmp_path, monkeypatch):
     return pd.read_csv("survey.csv")
 
 
+def test_advice_on_layout_says_that_it_does_not_reach_samples():
+    Path("data.csv").write_text("id,x\na,0\nb,1\n")
+    Path("samples.csv").write_text("Our cohort,\nid,y\na,0\nb,1\n")
+    assert "main file only" in refusal("test data.csv x y --samples samples.csv --on id")
+    assert "main file only" not in refusal("test samples.csv")
+
+
 def test_the_example_is_repeated_by_the_command_that_it_prints():
     printed = output("example --output 'my data.csv'")
     assert "simulated" in printed

@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import os
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 from condep._data.dataset import Data
-from condep._data.sources import as_source
+from condep._data.sources import Source, as_source
 from condep._files.options import NA_VALUES, Options, SimilarLabels
 from condep._files.parquet import ParquetTable
 from condep._files.plink import PlinkTable
@@ -34,6 +35,7 @@ _READERS: dict[str, Callable[[bytes, Options, str], FileTable]] = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls"), read_workbook),
     **dict.fromkeys((".parquet", ".pq"), ParquetTable),
 }
+_LAYOUT_ADVICE = re.compile(r"skip_rows|skip_footer|[Ss]et encoding")
 
 
 def read(
@@ -122,8 +124,7 @@ def read(
     if samples is not None:
         if on is None and table.loci is None:
             raise ValueError("To join samples, set on to the identifier that both tables have.")
-        other = _read_one(samples, shared) if _is_file(samples) else as_source(samples).snapshot()
-        table = JoinedTable(table, other, _texts(on or "iid"), declared)
+        table = JoinedTable(table, _read_samples(samples, shared), _texts(on or "iid"), declared)
     for name in sorted(declared):
         table.require(name)
     return table
@@ -134,8 +135,19 @@ def _texts(items: Any) -> list[str]:
     return [cell_text(item) for item in (items if several else [items])]
 
 
-def _is_file(item: object) -> bool:
-    return isinstance(item, str | os.PathLike | io.IOBase)
+def _read_samples(samples: Any, options: Options) -> Source:
+    if not isinstance(samples, str | os.PathLike | io.IOBase):
+        return as_source(samples).snapshot()
+    try:
+        return _read_one(samples, options)
+    except ValueError as error:
+        if not _LAYOUT_ADVICE.search(str(error)):
+            raise
+        # Followed as it stands, the advice would cut rows from the other file.
+        raise ValueError(
+            f"{error} But options of layout apply to the main file only, and this is the samples "
+            "file: edit it, or in Python pass samples=condep.read(path, ...)."
+        ) from None
 
 
 def _read_one(file: Any, options: Options) -> FileTable:

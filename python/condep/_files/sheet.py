@@ -119,6 +119,9 @@ class Sheet(FileTable):
             if found < width
             else "Otherwise quote the cells that hold the separator, or set sep."
         )
+        if found == width + 1 and line == self._header_line + 1:
+            fix += " If rows start with their names, as R's write.table saves them, add a name for "
+            fix += "that column to the header."
         return ValueError(
             f"The rows of {self._origin} differ in length: line {line:,} has {found:,} cells, but "
             f"the header on line {self._header_line:,} has {width:,}, separated by "
