@@ -31,6 +31,29 @@ def test_advice_on_layout_says_that_it_does_not_reach_samples():
     assert "main file only" not in refusal("test samples.csv")
 
 
+@pytest.mark.parametrize("command", ["test", "scan", "mic", "interactions --target y"])
+def test_a_title_of_one_word(command):
+    Path("t.csv").write_text("Survey\n" + T)
+    assert "title, leave it out with --skip-rows" in refusal(f"{command} t.csv")
+
+
+@pytest.mark.parametrize(
+    ("names", "advice"),
+    [
+        ("x,y", "with spaces: x y"),
+        ("x, y", "with spaces: x"),
+        ("x y --given blood pressure", 'as in "blood pressure"'),
+    ],
+)
+def test_names_that_were_mistyped_for_the_shell(names, advice):
+    Path("t.csv").write_text("x,y,blood pressure\n0,0,0\n1,1,1\n")
+    assert advice in refusal(f"test t.csv {names}")
+
+
+def test_a_file_that_a_flag_swallowed():
+    assert "Put FILE first" in refusal("test --given smoking survey.csv coffee cough")
+
+
 def test_the_example_is_repeated_by_the_command_that_it_prints():
     printed = output("example --output 'my data.csv'")
     assert "simulated" in printed

@@ -46,6 +46,20 @@ def _bins(rules: list[tuple[str, Any]], spell: Callable[[str], str]) -> Bins:
     return bins
 
 
+def _check_typing(unknown: str, names: list[str]) -> None:
+    """Refuse a name that was mistyped for the shell, where the nearest name would mislead."""
+    parts = [part.strip() for part in unknown.split(",") if part.strip()]
+    if parts and set(parts) <= set(names):
+        raise ValueError(
+            f"There is no column {unknown!r}. Separate names with spaces: {shlex.join(parts)}"
+        )
+    for name in names:
+        if name.startswith(f"{unknown} "):
+            raise ValueError(
+                f'There is no column {unknown!r}. Quote a name that holds spaces, as in "{name}".'
+            )
+
+
 def _speller(table: FileTable) -> Callable[[Any], Any]:
     """Return a function that gives names the file's letter case, where only one column fits."""
     spellings = defaultdict(list)
@@ -56,6 +70,8 @@ def _speller(table: FileTable) -> Callable[[Any], Any]:
         if not isinstance(item, str):
             return [spell(part) for part in item]
         fitting = spellings[tidy(item).casefold()]
+        if item and not fitting:
+            _check_typing(item, list(map(str, table.positions)))
         return fitting[0] if len(fitting) == 1 else item
 
     return spell
@@ -77,6 +93,12 @@ def call(function: Callable[..., Result], arguments: Namespace, **more: Any) -> 
         options["hypotheses"] = map(_hypothesis, _lines_of(options["hypotheses"]))
 
     table = read(arguments.file, **_taken_by(read, options))
+    if len(table.columns) == 1:
+        raise ValueError(
+            f"The file has only one column, {table.columns[0]!r}, and at least two are needed. If "
+            "that is a title, leave it out with skip_rows. If it is several names, set sep. If the "
+            "data are on another worksheet, set sheet."
+        )
     spell = _speller(table)
     for key in options.keys() & _NAMING:
         options[key] = spell(options[key])

@@ -22,6 +22,8 @@ class _Parser(ArgumentParser):
         )
 
     def error(self, message: str) -> NoReturn:
+        if "required: FILE" in message:
+            message += ". Put FILE first, since a flag such as --given takes every name after it"
         raise ValueError(f"{message}. See {self.prog} --help.")
 
 
