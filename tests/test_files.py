@@ -186,6 +186,22 @@ def test_head():
     assert columns(read(CLEAN).head(2)) == {name: cells[:2] for name, cells in EXPECTED.items()}
 
 
+def test_habits_from_pandas():
+    table = read(CLEAN)
+    for selection in (["town", "dose"], table["dose"] > 1, slice(2)):
+        with pytest.raises(TypeError, match="to_pandas"):
+            table[selection]
+
+
+def test_an_error_cell_of_a_workbook_is_missing(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        for index, row in enumerate([("x", "y"), (1, 2), (3, 4)]):
+            sheet.write_row(index, 0, row)
+        sheet.write_formula(2, 0, "=1/0", None, "#DIV/0!")
+    assert columns(condep.read(tmp_path / "t.xlsx")) == {"x": [1, None], "y": [2, 4]}
+
+
 def test_row_names_stay_out_of_the_default_columns():
     table = read(pd.DataFrame({"x": [0, 1], "y": [0, 1]}).to_csv())
     assert condep.independence_test(table).columns == ["x", "y"]

@@ -37,6 +37,11 @@ class FileTable(Source):
         return pd.DataFrame({name: self[name].head(n).copy() for name in self.columns})
 
     def __getitem__(self, name: Hashable) -> "pd.Series[Any]":
+        if not isinstance(name, Hashable) or isinstance(name, slice):
+            raise TypeError(
+                "A table from read gives one column at a time, by its name. To select rows or "
+                "several columns, make it a DataFrame with to_pandas()."
+            )
         self.require(name)
         return pd.Series(self.values(name), name=name, copy=True)
 
