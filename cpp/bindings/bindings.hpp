@@ -13,9 +13,11 @@ namespace condep::bindings {
 
 namespace py = pybind11;
 
-// An argument that is converted, if need be, to contiguous native values.
+inline constexpr int kAligned = 0x100;  // NPY_ARRAY_ALIGNED, for which pybind11 has no public name.
+
+// An argument that is converted, if need be, to contiguous, aligned, native values.
 template <class T>
-using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+using Array = py::array_t<T, py::array::c_style | py::array::forcecast | kAligned>;
 
 template <class T>
 std::span<const T> as_span(const Array<T>& array) {
