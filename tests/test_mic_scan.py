@@ -115,14 +115,14 @@ def test_text_and_short_pairs_are_skipped_and_reported(frame):
     result = mic_scan(frame.assign(name="text", short=short, empty=np.nan, constant=1), top=None)
     assert result.n_tests == len(result.table) == 28
     assert "do not hold numbers: name." in result.notes[0]
-    assert result.notes[1] == "Skipped 17 pairs with under 20 complete rows."
+    assert result.notes[1] == "Skipped the pairs with under 20 complete rows: 17."
     assert (result.table.query("x2 == 'constant'")["mic"] == 0).all()
 
 
 def test_a_scan_that_skips_every_pair_has_an_empty_table(frame):
     result = mic_scan(frame, min_rows=100, n_resamples=9)
     assert (result.n_tests, len(result.table)) == (0, 0)
-    assert "Skipped 21 pairs" in str(result)
+    assert "complete rows: 21." in str(result)
 
 
 def test_every_kind_of_table_gives_one_result(frame, tmp_path):

@@ -73,6 +73,9 @@ class Source:
         raise ValueError(f"There is no column {name!r}. {hint}")
 
 
+_NOT_COLUMNS = (str, bytes, Mapping, set, frozenset, Source)
+
+
 class PandasSource(Source):
     def __init__(self, frame: pd.DataFrame) -> None:
         super().__init__(frame.columns.tolist(), len(frame))
@@ -144,8 +147,11 @@ def _copy(column: Any) -> Any:
 
 
 def _check_column(column: Any, name: Hashable) -> None:
-    unordered = isinstance(column, str | bytes | Mapping | set | frozenset)
-    if unordered or not hasattr(column, "__len__") or getattr(column, "ndim", 1) != 1:
+    if (
+        isinstance(column, _NOT_COLUMNS)
+        or not hasattr(column, "__len__")
+        or getattr(column, "ndim", 1) != 1
+    ):
         raise TypeError(f"Column {name!r} must be a one-dimensional sequence of values.")
 
 

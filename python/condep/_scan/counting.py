@@ -118,6 +118,6 @@ def data_notes(selection: Selection) -> list[str]:
     if n_incomplete := len({v.name for v in columns if v.codes.has_missing}):
         notes.append(
             f"Values are missing in {n_incomplete:,} of the columns. Each test uses the rows that "
-            f"are complete in its own: n of {selection.n_total:,}."
+            f"are complete in its own columns, so its n may be under {selection.n_total:,}."
         )
     return notes + binning_notes(columns, selection.given)

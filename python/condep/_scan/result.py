@@ -1,6 +1,7 @@
 """What a scan returns."""
 
 import os
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -64,8 +65,8 @@ class ScanResult(Report):
     def notes(self) -> tuple[str, ...]:
         """What a reader of the table should know."""
         part, notes = self._part, list(self._part.description.notes)
-        if part.found.n_skipped:
-            notes.append(f"Skipped {part.found.n_skipped:,} {part.description.skipped}.")
+        if n_skipped := part.found.n_skipped:
+            notes.append(f"Skipped the {part.description.skipped}: {n_skipped:,}.")
         if shard := part.shard:
             notes.append(
                 f"This is part {shard.first} of {shard.of}, counted from 0. "
@@ -150,6 +151,9 @@ def _format_rows(head: pd.DataFrame) -> str:
     shown = head.drop(columns=hidden.columns).astype(object).map(shortened)
     if "log_pvalue" in head:
         shown["pvalue"] = head["log_pvalue"].map(format_pvalue)
+    if "pvalue_adjusted" in head:
+        is_floored = head["pvalue_adjusted"] <= sys.float_info.min
+        shown["pvalue_adjusted"] = shown["pvalue_adjusted"].mask(is_floored, "<1e-307")
     short = {"pvalue_adjusted": "adjusted"}
     return shown.rename(columns=lambda c: short.get(c, c.removeprefix("interaction_"))).to_string(
         index=False
