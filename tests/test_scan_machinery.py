@@ -476,4 +476,5 @@ def test_the_bindings_refuse_what_would_crash():
 def test_an_adjusted_pvalue_that_underflows_prints_as_a_bound():
     column = [0, 1] * 1000
     report = str(independence_scan({"a": column, "b": column}, method="chi2"))
-    assert "<1e-307" in report and "2.225e-308" not in report
+    assert "<1e-307" in report
+    assert "2.225e-308" not in report
