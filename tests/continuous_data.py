@@ -39,7 +39,7 @@ def count_rejections(pvalue, n_runs, level=0.05):
 
 def peak_memory_growth(code):
     """Return the bytes by which some code raises the peak memory of a new interpreter."""
-    if sys.platform != "linux" or "asan" in os.environ.get("LD_PRELOAD", ""):
+    if sys.platform != "linux" or "san.so" in os.environ.get("LD_PRELOAD", ""):
         pytest.skip("peak memory is measured only on Linux, without a sanitizer")
     script = (
         "import re, numpy, condep; condep.mic; rng = numpy.random.default_rng(0);"

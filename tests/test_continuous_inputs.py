@@ -6,7 +6,6 @@ import time
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 from matplotlib import pyplot
@@ -37,7 +36,7 @@ STORAGE = {
     "offset": lambda v: v + 1e15,
     "tiny": lambda v: v * 2.0**-1000,
     "nullable": lambda v: pd.Series(v, dtype="Int64"),
-    "polars": pl.Series,
+    "polars": lambda v: pytest.importorskip("polars").Series(v),
     "pyarrow": pa.array,
 }
 

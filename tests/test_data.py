@@ -7,7 +7,6 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 from hypothesis import given
@@ -15,6 +14,8 @@ from hypothesis import strategies as st
 
 from condep import Dataset, entropy, independence_test
 from tables import T_STATISTIC, T
+
+pl = pytest.importorskip("polars")
 
 X = np.array(T["x"])
 WORDS = np.array(["no", "yes"], dtype=object)[X]

@@ -3,7 +3,6 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -126,6 +125,7 @@ def test_a_scan_that_skips_every_pair_has_an_empty_table(frame):
 
 
 def test_every_kind_of_table_gives_one_result(frame, tmp_path):
+    pl = pytest.importorskip("polars")
     frame.to_csv(tmp_path / "table.csv", index=False)
     expected = mic_scan(frame).table
     tables = pl.from_pandas(frame), frame.to_dict("list"), frame.convert_dtypes(), Dataset(frame)

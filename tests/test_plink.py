@@ -6,7 +6,6 @@ import pickle
 import bed_reader
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -97,7 +96,9 @@ def join(samples, data="id,x\n1,a\n2,b\n3,a\n", on="id"):
     return condep.read(io.StringIO(data), samples=samples, on=on)
 
 
-@pytest.mark.parametrize("kind", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize(
+    "kind", [dict, pd.DataFrame, lambda d: pytest.importorskip("polars").DataFrame(d), pa.table]
+)
 def test_unmatched_rows_are_reported(kind):
     table = join(kind({"id": [3.0, 1.0, 8.0], "y": ["u", "v", "w"], "z": [5, 6, 7]}))
     assert table["y"].fillna("-").tolist() == ["v", "-", "u"]
