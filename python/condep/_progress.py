@@ -26,15 +26,17 @@ class Progress:
     def __init__(self, total: int, progress: bool | None, unit: str = "tests") -> None:
         check_progress(progress)
         self._total, self._unit, self._asked = total, unit, progress
-        self._wanted = _someone_is_watching() if progress is None else progress
         self._due = time.monotonic() + (0 if progress else DELAY)
         self._bar: Any = None
+
+    def _is_wanted(self) -> bool:
+        return _someone_is_watching() if self._asked is None else self._asked
 
     def reach(self, done: int) -> None:
         """Say how much of the total is done."""
         if self._bar is not None:
             self._bar.update(done - self._bar.n)
-        elif self._wanted and time.monotonic() >= self._due:
+        elif time.monotonic() >= self._due and self._is_wanted():
             from tqdm import tqdm
 
             self._bar = tqdm(

@@ -147,6 +147,8 @@ def _copy(column: Any) -> Any:
 
 
 def _check_column(column: Any, name: Hashable) -> None:
+    if isinstance(column, (np.ndarray, pd.Series)) and column.ndim == 1:
+        return  # The usual columns skip the slow check for a Mapping.
     if (
         isinstance(column, _NOT_COLUMNS)
         or not hasattr(column, "__len__")
