@@ -1,6 +1,6 @@
 import sys
 
-from condep._cli import main
+from condep._cli import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(program())

@@ -1,5 +1,6 @@
 """The command line. NumPy and pandas load only after parsing, so that help comes at once."""
 
+import gc
 import io
 import os
 import sys
@@ -38,3 +39,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         say("error", error)
         return 2
     return 0
+
+
+def program() -> int:
+    """Run `main` as a whole process, of which collecting pandas' objects would take a quarter."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status
