@@ -2,6 +2,7 @@
 
 import sys
 import time
+from functools import cached_property
 from typing import Any
 
 DELAY = 2.0
@@ -29,6 +30,7 @@ class Progress:
         self._due = time.monotonic() + (0 if progress else DELAY)
         self._bar: Any = None
 
+    @cached_property
     def _is_wanted(self) -> bool:
         return _someone_is_watching() if self._asked is None else self._asked
 
@@ -36,7 +38,7 @@ class Progress:
         """Say how much of the total is done."""
         if self._bar is not None:
             self._bar.update(done - self._bar.n)
-        elif time.monotonic() >= self._due and self._is_wanted():
+        elif time.monotonic() >= self._due and self._is_wanted:
             from tqdm import tqdm
 
             self._bar = tqdm(

@@ -177,7 +177,8 @@ def encode(values: Any, name: Hashable, weights: Weights | None) -> Variable:
             if weights or codes.has_missing or 2 * len(labels) > len(values):
                 positions = np.append(np.arange(len(labels)), -1)[codes.array]
                 _refuse_continuous(name, positions, labels, weights)
-            _refuse_fractions(name, labels, f"{len(labels):,}")
+            else:  # Too few labels for most rows to hold their own.
+                _refuse_fractions(name, labels, f"{len(labels):,}")
         return Variable(name, codes, labels)
 
     positions, labels = factorize(groups.values if groups else values, name)
