@@ -61,7 +61,9 @@ def cohort(kind, rng, n_markers, n=2000):
 
 
 def scan(data, **options):
-    return condep.interaction_scan(data, **{"target": "y", "given": COVARIATES, "rng": 0} | options)
+    return condep.interaction_scan(
+        data, **{"target": "y", "given": COVARIATES, "rng": 0, "workers": 1} | options
+    )
 
 
 def summary(results):
@@ -87,34 +89,78 @@ def level(n_scans):
     print_table("Null scans of 300 markers in 2,000 people", rows)
 
 
-def mice(n_scans):
-    path = SHARED / "data/genetics/hs_mice.bed"
-    if not path.exists():
+class Mice:
+    """Real genotypes of related mice, for simulated traits."""
+
+    PATH = SHARED / "data/genetics/hs_mice.bed"
+
+    def __init__(self):
+        table = condep.read(self.PATH)
+        frame, chromosomes = table.to_pandas(), table.loci.chromosome
+        self.markers = table.loci.index[chromosomes.str.isdigit() & (chromosomes != "23")]
+        self.calls, self.names = frame[self.markers].to_numpy(float), frame.iid
+
+    def polygenic(self, rng):
+        chosen = stats.zscore(self.calls[:, rng.choice(len(self.markers), 200, replace=False)])
+        genetic, share = stats.zscore(chosen @ rng.normal(size=200)), rng.uniform(0.3, 0.7)
+        return share**0.5 * genetic + (1 - share) ** 0.5 * rng.normal(size=len(genetic))
+
+    def common(self, rng):
+        """Return a marker with a minor allele frequency from 0.2, and its copies of that allele."""
+        j = rng.choice(np.flatnonzero(np.abs(self.calls.mean(axis=0) - 1) < 0.6))
+        copies = self.calls[:, j]
+        return self.markers[j], copies if copies.mean() < 1 else 2 - copies
+
+    def trait(self, kind, rng):
+        """Return a trait with no interaction, and the major gene's marker if it has one."""
+        if "gene" not in kind:
+            y = self.polygenic(rng)
+            return y > 0.5 if kind.startswith("Binary") else y, None
+        marker, copies = self.common(rng)
+        if "recessive" in kind:
+            return (copies == 2) ^ (rng.random(len(copies)) < 0.002), marker
+        if "dominant" in kind:
+            return rng.random(len(copies)) < np.where(copies > 0, 0.7, 0.02), marker
+        return stats.zscore(copies) + self.polygenic(rng), marker
+
+    def read(self, y):
+        return condep.read(self.PATH, samples=pd.DataFrame({"iid": self.names, "y": y}), on="iid")
+
+
+MICE = (
+    "Measured, polygenic",
+    "Binary, polygenic",
+    "Measured, half from one gene",
+    "Binary, one recessive gene",
+    "Binary, one dominant gene of 70% penetrance",
+)
+
+
+def mice(n_scans, kinds=MICE):
+    if not Mice.PATH.exists():
         print("Skipped the mice: their file is absent.")
         return
-    table, rows = condep.read(path), []
-    frame = table.to_pandas()
-    markers = table.loci.index[
-        table.loci.chromosome.str.isdigit() & (table.loci.chromosome != "23")
-    ]
-    calls = stats.zscore(frame[markers].to_numpy(float))
-    for kind, kinship, count in (
-        ("measured", "auto", n_scans),
-        ("binary", "auto", n_scans // 3),
-        ("measured", False, 3),
-    ):
-        rng, results = np.random.default_rng(0), []
+    animals, rows = Mice(), []
+    for kind, kinship, count in [(kind, "auto", n_scans) for kind in kinds] + [(MICE[0], False, 3)]:
+        rng, results = np.random.default_rng(len(kind)), []
         for _ in range(count):
-            genetic = calls[:, rng.choice(len(markers), 200, replace=False)] @ rng.normal(size=200)
-            share = rng.uniform(0.3, 0.7)
-            y = share**0.5 * stats.zscore(genetic) + (1 - share) ** 0.5 * rng.normal(
-                size=len(calls)
+            y, cause = animals.trait(kind, rng)
+            columns = animals.markers.drop(cause or [])
+            results.append(
+                scan(animals.read(y), columns=list(columns), given="sex", kinship=kinship, top=60)
             )
-            traits = pd.DataFrame({"iid": frame.iid, "y": y > 0.5 if kind == "binary" else y})
-            data = condep.read(path, samples=traits, on="iid")
-            results.append(scan(data, given="sex", kinship=kinship, top=60))
-        rows.append({"Trait": kind, "kinship": str(kinship)} | summary(results))
-    print_table("Null scans of the mice, with simulated additive traits", rows)
+        passing = [r.table.query("pvalue_adjusted <= 0.05").same_chromosome for r in results]
+        rows.append(
+            {
+                "Trait": kind,
+                "kinship": str(kinship),
+                "Scans": count,
+                "With a finding": sum(len(linked) > 0 for linked in passing),
+                "Across chromosomes": sum(not linked.all() for linked in passing),
+                "Median λ": float(np.median([r.inflation for r in results])),
+            }
+        )
+    print_table("Null scans of the mice, with simulated traits", rows)
 
 
 def deviance(terms, y):

@@ -169,6 +169,34 @@ def test_a_few_related_cases_keep_the_level(families, tmp_path, n_cases):
     assert 0.005 < (scan.table.pvalue < 0.05).mean() < 0.08
 
 
+@pytest.mark.parametrize("is_binary", [False, True])
+def test_a_marker_whose_phase_varies_by_family_interacts_with_nothing(
+    families, tmp_path, is_binary
+):
+    rng, calls = np.random.default_rng(2), families[1].copy()
+    gene = calls[0].copy()
+    calls[0] = np.where(np.repeat(rng.random(30) < 0.3, 25), 2 - gene, gene)
+    y = 1 + (gene > 0) if is_binary else gene + 0.3 * rng.normal(size=len(gene))
+    data = condep.read(write_bed(tmp_path, calls, y))
+    pairs = [("m0", name) for name in data.columns[1:600]]
+    scan = condep.interaction_scan(data, hypotheses=pairs, target="phenotype", top=None, rng=0)
+    assert is_mixed(scan)
+    assert scan.table.pvalue_adjusted.min() > 0.05
+    assert 0.01 < (scan.table.pvalue < 0.05).mean() < 0.08
+
+
+def test_albino_coats_come_from_one_gene():
+    folder = shared_path("data/genetics")
+    samples = pd.read_csv(folder / "hs_mice_samples.csv").eval("albino = coat == 'albino'")
+    mice = condep.read(folder / "hs_mice.bed", samples=samples)
+    names = [name for name in mice.loci.index if name.startswith("rs")][::10]
+    options = {"target": "albino", "given": "sex", "rng": 0}
+    table = condep.interaction_scan(mice, names, top=5, **options).table
+    assert table.pvalue_adjusted.min() > 0.05
+    single = condep.interaction_test(mice, [table.x1[0], table.x2[0]], **options)
+    assert single.log_pvalue == table.log_pvalue[0]
+
+
 def test_unrelated_people_get_no_mixed_model_unless_it_is_asked_for(tmp_path):
     rng = np.random.default_rng(1)
     calls = rng.binomial(2, 0.3, (300, 601))

@@ -1,4 +1,5 @@
 #include "bindings/columns.hpp"
+#include "epistasis/background.hpp"
 #include "epistasis/refit.hpp"
 #include "epistasis/tester.hpp"
 
@@ -120,6 +121,34 @@ py::array residuals(const HeldStudy& held, std::size_t first, std::size_t second
       without_gil([&] { return Refit(*target).residuals(*factors[first], *factors[second]); }));
 }
 
+py::array score_terms(const HeldStudy& held, std::size_t first, std::size_t end, unsigned workers) {
+  const Study& study = held.study;
+  require(first <= end && end <= study.factors.size(), "The columns are out of range.");
+  const std::size_t size = kBackgroundFunctions * study.target->n_rows();
+  std::vector<float> terms((end - first) * size);
+  without_gil([&] {
+    const auto cost = 10 * static_cast<double>(terms.size());
+    parallel_for(end - first, useful_workers(checked_workers(workers), cost),
+                 [&](std::size_t j, unsigned) {
+                   checkpoint();
+                   write_score_terms(*study.factors[first + j], *study.target,
+                                     std::span(terms).subspan(j * size, size));
+                 });
+  });
+  return to_array(std::move(terms));
+}
+
+void inflate(HeldStudy& held, const Array<double>& inflations, double echo) {
+  const auto found = as_span(inflations);
+  require(found.size() == 2 * held.study.factors.size() &&
+              std::ranges::all_of(found, [](double factor) { return factor >= 1; }),
+          "Each column needs two factors of at least 1.");
+  for (std::size_t j = 0; j < held.study.factors.size(); ++j) {
+    held.study.factors[j]->product_inflation = {found[2 * j], echo};
+    held.study.factors[j]->omnibus_inflation = {found[2 * j + 1], echo};
+  }
+}
+
 }  // namespace
 
 void bind_epistasis(py::module_ module) {
@@ -128,6 +157,8 @@ void bind_epistasis(py::module_ module) {
       .def(py::init(&make_study), "is_binary"_a, "rows"_a, "values"_a, "start"_a, "terms"_a,
            "groups"_a, "dispersions"_a, "columns"_a, "workers"_a)
       .def("test", test_pairs, "pairs"_a, "with_effects"_a, "workers"_a)
+      .def("score_terms", score_terms, "first"_a, "end"_a, "workers"_a)
+      .def("inflate", inflate, "inflations"_a, "echo"_a)
       .def("residuals", residuals, "first"_a, "second"_a)
       .def(
           "tester", [](const HeldStudy& held) { return make_tester(held.study); },

@@ -1,4 +1,6 @@
 #pragma once
+#include <algorithm>
+
 #include "epistasis/target.hpp"
 #include "tables/column.hpp"
 
@@ -15,6 +17,14 @@ struct Description {
   Values line, wave;
   std::size_t n_waves = 0;
   double unit = 1;  // The change of the line for one unit of the measurement.
+};
+
+// Among relatives, how much more a column's scores vary than those of other columns.
+struct Inflation {
+  double factor = 1;
+  double echo = 0;  // The share of a true interaction's χ² that shows in the factor.
+
+  [[nodiscard]] double beside(double chi2) const { return std::max(factor - echo * chi2, 1.0); }
 };
 
 // The functions of a tested column that enter a model. The first few are crossed with those of the
@@ -46,6 +56,7 @@ class Factor {
   std::size_t n_crossed = 0;
   double unit = 0;  // The change of the trend for one unit of the column, or 0 if it has no trend.
   std::vector<Prediction> predictions;
+  Inflation product_inflation, omnibus_inflation;
 
  private:
   void tabulate(std::span<const std::uint8_t> codes);

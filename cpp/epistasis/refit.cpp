@@ -19,6 +19,13 @@ constexpr double kExactFit = 1e-12;
 // A score that stays near its mean is close enough to normal.
 bool is_in_tail(double chi2, double df) { return chi2 > df + 2 * std::sqrt(df); }
 
+// Returns the factor that the statistic was divided by.
+double deflate(Component& own, Inflation first, Inflation second) {
+  const double factor = first.beside(own.statistic) * second.beside(own.statistic);
+  if (factor > 1) own.log_p = chi2_log_tail(own.statistic /= factor, own.df);
+  return factor;
+}
+
 template <class Operation>
 void combine(const double* a, const double* b, Values& out, Operation operation) {
   vectorised([&]() CONDEP_KERNEL {
@@ -191,6 +198,8 @@ Outcome Refit::test(const Factor& first, const Factor& second) {
     own = is_product ? component(n_null_ + 1, target_.dispersions.product, true)
                      : component(n_all, target_.dispersions.omnibus, true);
   }
+  inflation_ = deflate(outcome.product, first.product_inflation, second.product_inflation);
+  deflate(outcome.omnibus, first.omnibus_inflation, second.omnibus_inflation);
   outcome.log_p = outcome.stronger().log_p;
   if (has_product_) outcome.log_p = nested_log_pvalue(outcome.log_p, outcome.omnibus.df);
   return outcome;
@@ -315,7 +324,8 @@ Effect Refit::effect() {
     const double norm = solved_.remainder(n_null_);
     found = {solved_.along()[n_null_] / norm, std::sqrt(variance) / norm};
   }
-  return {found.estimate * unit_, found.error * std::sqrt(target_.dispersions.product) * unit_};
+  return {found.estimate * unit_,
+          found.error * std::sqrt(target_.dispersions.product * inflation_) * unit_};
 }
 
 }  // namespace condep::epistasis

@@ -67,7 +67,7 @@ class Refit {
   std::vector<std::uint16_t> cells_;
   std::vector<std::uint32_t> unused_;
   std::size_t n_taken_ = 0, n_null_ = 0;
-  double n_ = 0, unit_ = 0;
+  double n_ = 0, unit_ = 0, inflation_ = 1;
   bool has_product_ = false;
   Values used_, residuals_, contrast_, scratch_;
   Predictor predictor_, fitted_;  // Without the interaction, and with it.

@@ -5,10 +5,10 @@
 
 namespace condep::epistasis {
 
-// What the tests of all pairs of some columns share. It never changes, so threads may share it.
+// What the tests of all pairs of some columns share. No test changes it, so threads may share it.
 struct Study {
   std::unique_ptr<const Target> target;
-  std::vector<std::unique_ptr<const Factor>> factors;
+  std::vector<std::unique_ptr<Factor>> factors;
 };
 
 }  // namespace condep::epistasis

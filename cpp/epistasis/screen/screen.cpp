@@ -81,7 +81,8 @@ Screen::Screen(const Target& target, std::vector<const Factor*> factors, unsigne
       discount_(target),
       planes_(target, factors_, workers),
       profiles_(factors_.size()),
-      blocks_(layout_.size()) {
+      blocks_(layout_.size()),
+      partners_(layout_.size()) {
   const auto n = static_cast<double>(target.n_rows());
   double weight = 0, squares = 0;
   for (std::size_t i = 0; i < target.n_rows(); ++i)
@@ -101,6 +102,7 @@ Screen::Screen(const Target& target, std::vector<const Factor*> factors, unsigne
       if (!covers(place)) continue;
       checkpoint();
       profiles_[place] = profile(*factors_[place], target, discount_.chance, with_leanings);
+      partners_[block][layout_.lane(place)] = factors_[place];
       copy_to_lane(profiles_[place], layout_.lane(place), blocks_[block]);
     }
   });
@@ -250,6 +252,11 @@ void Screen::bound(std::size_t place, std::size_t block, LaneSums& sums, Source 
       roots[test][lane] *=
           std::sqrt(is_binary ? kLikelihoodMargin * share
                               : std::min(kDiscountMargin * std::max(share, plain / squares), 1.0f));
+      const auto inflation = test ? &Factor::omnibus_inflation : &Factor::product_inflation;
+      const double most = std::pow(roots[test][lane] + margins[lane], 2);
+      if (const Factor* partner = partners_[block][lane])
+        roots[test][lane] /= static_cast<float>(std::sqrt(
+            (factors_[place]->*inflation).beside(most) * (partner->*inflation).beside(most)));
     }
     scores[lane] = combined(roots[0][lane], roots[1][lane], dfs[lane], margins[lane]);
     if (std::isnan(scores[lane])) scores[lane] = std::numeric_limits<float>::max();

@@ -39,6 +39,7 @@ class Screen {
   Planes planes_;
   std::vector<Profile<float>> profiles_;
   std::vector<Profile<LaneFloats>> blocks_;
+  std::vector<std::array<const Factor*, kLanes>> partners_;
   float total_weight_ = 0, variance_ = 1;
   std::array<float, 2> gains_{};  // Of the two tests.
 };

@@ -26,4 +26,10 @@ class Study:
     def residuals(self, first: int, second: int) -> NDArray[Any]:
         """Those of the model without interaction, and NaN where the pair is missing."""
 
+    def score_terms(self, first: int, end: int, workers: int) -> NDArray[Any]:
+        """Two rows for each of these columns, flat. See cpp/epistasis/background.hpp."""
+
+    def inflate(self, inflations: ArrayLike, echo: float) -> None:
+        """Divide each column's two tests by its two factors. Call it before any test."""
+
     def tester(self) -> Tester: ...

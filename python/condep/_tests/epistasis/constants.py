@@ -39,6 +39,12 @@ of 3/4 on the scale of liability. A few related cases give estimates in the hund
 random effects would fit each case exactly."""
 N_PROBES = 7
 """Random vectors for a trace. They add a seventh to the variance of the heritability."""
+BACKGROUND_MARKERS = 512
+"""Evenly spaced. If unlinked, they give a column's own inflation to about 6%."""
+FARTHEST_SCORE = 3
+"""Scores stop at this many standard deviations, lest a true partner pass for inflation."""
+CHANCE_CHI2 = 4
+"""A column's inflation counts from two standard errors on."""
 N_CALIBRATING_PAIRS = 18
 FEWEST_PAIRS_FOR_MEDIAN = 10_000
 """These give a median χ² to about 2%."""

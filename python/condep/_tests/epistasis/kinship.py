@@ -15,6 +15,7 @@ from condep._base.messages import message
 from condep._data.genotypes import Genotypes
 from condep._models.columns import Floats, Singles
 from condep._tests.epistasis import constants
+from condep._tests.epistasis.background import Background
 from condep._tests.epistasis.markers import Markers, autosomes, unlinked_halves
 from condep._tests.epistasis.null_model import NullModel
 from condep._tests.epistasis.relatedness import correlate, unit_rows
@@ -130,7 +131,9 @@ def _median_inflation(linear: _Linearised, halves: tuple[Singles, Singles], nois
     return float(np.median(chi2)) / _MEDIAN_CHI2
 
 
-def _mixed_model(model: NullModel, markers: Markers, halves: tuple[Singles, Singles]) -> NullModel:
+def _mixed_model(
+    model: NullModel, plain: _Linearised, markers: Markers, halves: tuple[Singles, Singles]
+) -> NullModel:
     predictor, effects = model.predictor, np.zeros(len(model.rows))
     linear = _Linearised(model, predictor)
     if linear.df < 3 or np.sum(linear.adjusted(linear.residuals[np.newaxis]) ** 2) < 1e-6:
@@ -172,6 +175,7 @@ def _mixed_model(model: NullModel, markers: Markers, halves: tuple[Singles, Sing
         retained=float(retained[0]),
         dispersions=(float(product), float(max(product, omnibus))),
         heritability=ratio / (1 + ratio),
+        background=Background(plain.adjusted(markers.matrix(constants.BACKGROUND_MARKERS))),
     )
 
 
@@ -189,4 +193,4 @@ def allow_for_kinship(model: NullModel, genotypes: Genotypes, *, is_forced: bool
             + message("Leave `kinship` out.")
         )
     halves = unlinked_halves(genotypes, model.rows, constants.CALIBRATING_MARKERS)
-    return _mixed_model(model, markers, halves)
+    return _mixed_model(model, plain, markers, halves)

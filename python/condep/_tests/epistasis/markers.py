@@ -56,9 +56,10 @@ class Markers:
     def _whole(self) -> Singles:
         return self._expand(slice(None))
 
-    def matrix(self) -> Singles:
-        """Return a row for each marker."""
-        expanded, n_people = self._expand(slice(None)), self._genotypes.n_people
+    def matrix(self, most: int | None = None) -> Singles:
+        """Return a row for each marker, or for so many that are evenly spaced."""
+        chosen = _spaced(np.arange(len(self)), most or len(self))
+        expanded, n_people = self._expand(chosen), self._genotypes.n_people
         is_all = len(self._people) == n_people
         return expanded[:, :n_people] if is_all else expanded.take(self._people, axis=1)
 

@@ -13,6 +13,7 @@ from condep._models.model import Model
 from condep._models.sample import Rows, Sampling
 from condep._models.terms import Terms
 from condep._tests.epistasis import constants
+from condep._tests.epistasis.background import Background
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,8 @@ class NullModel:
     and for the other contrasts."""
     heritability: float = 0.0
     """That of a mixed model."""
+    background: Background | None = None
+    """A mixed model has one."""
 
     @property
     def unit(self) -> float:

@@ -12,6 +12,7 @@ from condep._core.interaction import OccupiedTable
 from condep._data import Nominal, Question, Variable
 from condep._data.binning import cut
 from condep._data.encoding import join_codes
+from condep._models.blas import one_blas_thread
 from condep._scan import Rows
 from condep._tests.epistasis.columns import Description
 from condep._tests.epistasis.null_model import NullModel
@@ -21,7 +22,7 @@ _UPPER_LIMIT = 0.975
 
 
 def study_of(model: NullModel, columns: Sequence[Description], workers: int) -> Study:
-    return Study(
+    study = Study(
         model.is_binary,
         model.rows,
         model.values,
@@ -32,6 +33,10 @@ def study_of(model: NullModel, columns: Sequence[Description], workers: int) -> 
         list(columns),
         workers,
     )
+    if model.background:
+        with one_blas_thread():
+            model.background.inflate(study, len(columns), workers)
+    return study
 
 
 def route(model: NullModel) -> str:
