@@ -127,10 +127,17 @@ def test_a_cluster_gives_the_same_table():
         assert values(SCANS[0], "--scheduler", cluster.scheduler_address) == values(SCANS[0])
 
 
-@pytest.mark.parametrize("kind", ["top", "heatmap", "qq"])
+@pytest.mark.parametrize("kind", ["top", "forest", "heatmap", "network", "qq"])
 def test_plots(kind):
     output(f"scan survey.csv --bins 3 --plot p.svg --plot-kind {kind}")
     assert "<svg" in Path("p.svg").read_text(encoding="utf-8")
+
+
+def test_plot_flags_reach_the_picture():
+    output("scan survey.csv --plot p.svg --plot-rows 3 --plot-by pvalue")
+    picture = Path("p.svg").read_text(encoding="utf-8")
+    assert "The first 3 of 45 tests" in picture
+    assert "Odds ratio" not in picture
 
 
 def test_plink_with_samples():

@@ -124,7 +124,7 @@ def test_most_rows_in_idle_strata_point_to_regression():
 
 @pytest.mark.parametrize(
     "member",
-    ["cells", "strata", "plot", "critical_value", "confidence_interval", "decomposition", "bounds"],
+    ["cells", "strata", "critical_value", "confidence_interval", "decomposition", "bounds"],
 )
 def test_members_that_need_a_table_say_so(member):
     result = independence_test(STUDY, ["a", "b"], given="bmi")

@@ -98,7 +98,7 @@ def test_plots_keep_labels_as_text(name):
     figure = result.plot()
     figure.canvas.draw()
     panel = figure.axes[0]
-    assert r"\$\nonsense\$" in panel.get_xlabel()
+    assert any(r"\$\nonsense\$" in axes.get_xlabel() for axes in figure.axes)
     assert len(panel.collections[0].get_offsets()) == 60
     if name != "residual":
         assert len(panel.lines) == len(result.grid.x) + len(result.grid.y)

@@ -218,14 +218,14 @@ def test_the_plot_shows_the_cells_and_keeps_labels_as_text():
     data = {"$x$": [r"$\frac$" if x else "<b>" for x in T["x"]], "y": T["y"]}
     figure = condep.independence_test(data).plot()
     figure.canvas.draw()
-    widths = [bar.get_width() for bar in figure.axes[1].patches]
+    widths = [bar.get_width() for bar in figure.axes[0].patches]
     assert sorted(widths) == pytest.approx([12.5, 12.5, 25, 25, 25, 25, 37.5, 37.5])
     assert {r"\$\frac\$", "<b>", r"\$x\$"} <= {text.get_text() for text in figure.axes[0].texts}
 
 
 def test_the_plot_of_a_wide_table_stays_small():
     figure = condep.independence_test(load("house_votes_84.csv"), given="party").plot()
-    assert len(figure.axes[0].texts) == 16 * 16 + 16
+    assert len(figure.axes[0].texts) == 16 * 16 + 16 + 2 * 16  # The key, its names, the bars.
 
 
 @pytest.mark.parametrize(

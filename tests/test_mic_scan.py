@@ -179,7 +179,8 @@ def test_a_cluster_gives_the_same_table(frame):
 def test_plots_show_the_mic(frame, kind):
     pyplot.switch_backend("agg")
     figure = mic_scan(frame).plot(kind)
-    assert any("MIC" in (axes.get_xlabel() + axes.get_ylabel()).upper() for axes in figure.axes)
+    panels = [*figure.axes, *figure.axes[0].child_axes]
+    assert any("MIC" in axes.get_xlabel() + axes.get_ylabel() for axes in panels)
     pyplot.close(figure)
 
 

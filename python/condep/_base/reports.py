@@ -2,9 +2,10 @@
 
 import html
 import math
+import re
 import sys
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,33 @@ def format_report(title: str, rows: Iterable[tuple[str, str]], notes: Iterable[s
     lines = [title, *(f"  {label:<{width}}  {text}" for label, text in rows)]
     lines += [textwrap.fill(f"Note: {note}", 88, subsequent_indent="      ") for note in notes]
     return "\n".join(lines)
+
+
+def format_html(
+    title: str,
+    facts: Iterable[tuple[str, str]],
+    rows: Sequence[Sequence[str]],
+    notes: Iterable[str],
+) -> str:
+    """Return a report for a notebook, with a table whose first row holds its headings."""
+
+    def tagged(tag: str, text: str, style: str = "") -> str:
+        # MathJax pairs no dollar signs across tags, even where it overlooks the classes below.
+        safe = re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(text))
+        return f"<{tag}{style}>{safe}</{tag}>"
+
+    def line(tag: str, cells: Sequence[str]) -> str:
+        return f"<tr>{''.join(tagged(tag, cell) for cell in cells)}</tr>"
+
+    left = ' style="text-align: left"'
+    stated = (f"<tr>{tagged('th', k, left)}{tagged('td', v, left)}</tr>" for k, v in facts)
+    parts = [f"<p>{tagged('b', title)}</p>", f"<table>{''.join(stated)}</table>"]
+    if rows:
+        body = "".join(line("td", row) for row in rows[1:])
+        head = f"<thead>{line('th', rows[0])}</thead>"
+        parts.append(f'<table class="dataframe">{head}<tbody>{body}</tbody></table>')
+    parts += (tagged("p", note) for note in notes)
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
 class Report:

@@ -17,7 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
-from condep._base.choices import Missing, PlotKind
+from condep._base.choices import Missing, PlotKind, PlotMeasure
 
 NAMES: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COLUMN"}
 
@@ -206,7 +206,9 @@ def add_results(parser: ArgumentParser, *, of_scan: bool) -> None:
     add("--plot", action=Once, type=output_path, metavar="OUT", help="draw to .png, .pdf or .svg")
     if of_scan:
         add("--clumps", action="store_true", help="give one row for each signal among markers")
-        add("--plot-kind", choices=get_args(PlotKind), default="top", help="default: top")
+        add("--plot-kind", choices=get_args(PlotKind), help="default: top")
+        add("--plot-rows", type=int, metavar="N", help="the rows of the table to draw")
+        add("--plot-by", choices=get_args(PlotMeasure), help="default: effect")
 
 
 def add_reading(parser: ArgumentParser) -> None:

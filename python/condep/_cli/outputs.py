@@ -38,6 +38,12 @@ def inputs_of(arguments: Namespace) -> list[str]:
     return [*files, *lists, *options.get("parts", ())]
 
 
+def plot_options(arguments: Namespace) -> dict[str, Any]:
+    """Return the options of a scan's plot that were given as flags."""
+    flags = vars(arguments).items()
+    return {key.removeprefix("plot_"): value for key, value in flags if key.startswith("plot_")}
+
+
 @contextmanager
 def rescuing(write: Callable[[Path], None], suffix: str) -> Iterator[None]:
     """If the block fails, save a finished result under a new name, wherever there is room."""
@@ -68,9 +74,10 @@ class Outputs:
         self._csv = path == Path("-")
         self._path = None if self._csv else path
         self._picture: Path | None = getattr(arguments, "plot", None)
-        self._plot_kind: str = getattr(arguments, "plot_kind", "top")
-        if self._plot_kind != "top" and not self._picture:
-            raise ValueError("--plot-kind needs --plot, to name the picture.")
+        self._plot_options = plot_options(arguments)
+        if self._plot_options and not self._picture:
+            flag = f"--plot-{next(iter(self._plot_options))}"
+            raise ValueError(f"{flag} needs --plot, to name the picture.")
         if self._json and self._csv:
             raise ValueError("--json and --output - both print the result. Choose one.")
         if self._path:
@@ -81,6 +88,10 @@ class Outputs:
                 raise ValueError(f"--plot needs a name that ends in one of {', '.join(_PICTURES)}.")
             check_target(self._picture, inputs_of(arguments))
             import_extra("matplotlib", "plot").use("agg")
+        if self._plot_options:
+            from condep._scan.plots import check_options
+
+            check_options(**self._plot_options)
 
     @property
     def wants_table(self) -> bool:
@@ -95,7 +106,7 @@ class Outputs:
         if self._picture:
             from condep._scan.plots import check_drawable
 
-            check_drawable(self._plot_kind, outline)
+            check_drawable(outline, **self._plot_options)
 
     def deliver(
         self,

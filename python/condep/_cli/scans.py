@@ -9,7 +9,7 @@ from typing import Any
 import condep
 from condep._base.checks import import_extra
 from condep._cli.inputs import call
-from condep._cli.outputs import Outputs, check_target, inputs_of, rescuing
+from condep._cli.outputs import Outputs, check_target, inputs_of, plot_options, rescuing
 from condep._scan import ScanResult
 from condep._scan.result import plain_rows
 from condep._scan.running import checking_outlines
@@ -50,7 +50,7 @@ def _scan(function: Callable[..., ScanResult], arguments: Namespace) -> None:
 
 def _part_path(arguments: Namespace) -> Path:
     path: Path = getattr(arguments, "output", Path("-"))
-    wants_picture = "plot" in arguments or arguments.plot_kind != "top"
+    wants_picture = "plot" in arguments or plot_options(arguments)
     if path == Path("-") or "json" in arguments or "clumps" in arguments or wants_picture:
         raise ValueError(
             "--shard needs --output, to name the part that it writes. "
@@ -82,4 +82,4 @@ def _deliver(result: ScanResult, outputs: Outputs, arguments: Namespace) -> None
     def values() -> dict[str, Any]:
         return result.to_dict() | ({} if clumps is None else {"clumps": plain_rows(clumps)})
 
-    outputs.deliver(report, table, values, lambda: result.plot(arguments.plot_kind))
+    outputs.deliver(report, table, values, lambda: result.plot(**plot_options(arguments)))

@@ -5,17 +5,17 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from condep._base.checks import check_choice
-from condep._base.choices import PlotKind
-from condep._base.figures import Figure
+from condep._base.choices import PlotKind, PlotMeasure
+from condep._base.figures import Axes, Figure
 from condep._base.reports import (
     Report,
+    format_html,
     format_names,
     format_pvalue,
     format_report,
@@ -168,16 +168,26 @@ class ScanResult(Report):
             )
         save_part(self._part, Path(path))
 
-    def plot(self, kind: PlotKind = "top", *, rows: int | None = None) -> Figure:
-        """Draw the top findings as bars, the pairs as a heat map, or the p-values as a Q-Q plot.
+    def plot(
+        self,
+        kind: PlotKind = "top",
+        *,
+        rows: int | None = None,
+        by: PlotMeasure = "effect",
+        ax: Axes | None = None,
+    ) -> Figure:
+        """Draw the scan, in a new figure or in the Matplotlib axes ``ax``.
 
-        ``rows`` is how many rows of the table to draw: by default 20 bars, and otherwise all.
+        ``kind`` is "top" for bars, "forest" for effects with their intervals, "heatmap",
+        "network", or "qq" for a Q-Q plot of the p-values. ``rows`` is how many rows of the table
+        to draw. With ``by="pvalue"``, lengths, colours and widths show p-values and not effects.
         """
-        from condep._scan.plots import plot_scan
+        from condep._scan import plots
 
-        check_choice("kind", kind, get_args(PlotKind))
+        plots.check_options(kind, rows, by)
         part = self._sampled() if kind == "qq" else self._part
-        return plot_scan(part, kind, rows, self._test.axis_labels)
+        table = build_table(part, self._test.name_columns)  # The user may have changed theirs.
+        return plots.plot_scan(part, table, kind, rows, by, ax, self._test.axis_labels)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the options and the table as plain values, for JSON."""
@@ -196,7 +206,22 @@ class ScanResult(Report):
     def __str__(self) -> str:
         return self._describe(_ROWS_SHOWN)
 
+    def _repr_html_(self) -> str:
+        facts, shown = self._summary(_ROWS_SHOWN)
+        n_more = len(self._table) - len(shown)
+        notes = [*self.notes, *[f"The table has {n_more:,} more rows."] * (n_more > 0)]
+        rows = [list(shown.columns), *shown.to_numpy().tolist()] if len(shown) else []
+        return format_html(self._part.description.title, facts, rows, notes)
+
     def _describe(self, n_rows: int, clumps: pd.DataFrame | None = None) -> str:
+        facts, shown = self._summary(n_rows, clumps)
+        report = format_report(self._part.description.title, facts, self.notes)
+        return f"{report}\n\n{shown.to_string(index=False)}" if len(shown) else report
+
+    def _summary(
+        self, n_rows: int, clumps: pd.DataFrame | None = None
+    ) -> tuple[list[tuple[str, str]], pd.DataFrame]:
+        """Return the facts that a report states, and its first rows as text."""
         part, table = self._sampled(), self._table
         facts = [("Tests", f"{self.n_tests:,}, of which the table holds {len(table):,}")]
         for role in ROLES:
@@ -221,17 +246,14 @@ class ScanResult(Report):
         if clumps is not None:
             facts.append(("Clumps", f"{len(clumps):,}, each shown by its strongest row"))
             table = clumps
-        report = format_report(part.description.title, facts, self.notes)
-        if not len(table):
-            return report
-        return f"{report}\n\n{_format_rows(table.head(n_rows).dropna(axis=1, how='all'), headings)}"
+        return facts, _format_rows(table.head(n_rows).dropna(axis=1, how="all"), headings)
 
 
 def plain_rows(table: pd.DataFrame) -> list[Any]:
     return list(map(plain, table.astype(object).where(table.notna(), None).to_dict("records")))
 
 
-def _format_rows(head: pd.DataFrame, headings: Mapping[str, str | None]) -> str:
+def _format_rows(head: pd.DataFrame, headings: Mapping[str, str | None]) -> pd.DataFrame:
     def text(cell: Any) -> str:
         if isinstance(cell, tuple):
             return format_names(cell)
@@ -252,4 +274,4 @@ def _format_rows(head: pd.DataFrame, headings: Mapping[str, str | None]) -> str:
     if "pvalue_adjusted" in head:
         is_floored = head["pvalue_adjusted"] <= sys.float_info.min
         shown["pvalue_adjusted"] = shown["pvalue_adjusted"].mask(is_floored, "<1e-307")
-    return shown.rename(columns=headings).to_string(index=False)
+    return shown.rename(columns=headings)

@@ -7,8 +7,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from condep._base.figures import Figure, literal, new_figure, scatter
+from condep._base.figures import Axes, Figure, Sheet
 from condep._base.reports import format_names, printable
+from condep._base.scatter import scale_axes, scatter
 from condep._core import distance as kernels
 from condep._core.montecarlo import Effort
 from condep._data import Floats, Numeric, Question, Variable
@@ -34,14 +35,18 @@ class ResidualDistanceCorrelationResult(DistanceCorrelationResult):
     """The effective number of parameters in each fit."""
     _in_dict = f"statistic regression {SHARED_IN_DICT} df"
 
-    def plot(self) -> Figure:
-        """Draw one column's residuals against the other's."""
-        figure, ((panel,),) = new_figure(size=(5.2, 4))
-        scatter(panel, *self.residuals.T)
-        x_label, y_label = (f"Residual of {literal(v.name)}" for v in self._question.tested)
-        panel.set(xlabel=x_label, ylabel=y_label)
-        panel.set_title(f"Distance correlation = {self.statistic:.3f}, n = {self.n:,}", fontsize=10)
-        return figure
+    def plot(self, *, ranks: bool | None = None, ax: Axes | None = None) -> Figure:
+        """Draw one column's residuals against the other's.
+
+        ``ranks`` spaces the axes by rank; by default, only that of a very skewed variable.
+        ``ax`` is the Matplotlib axes to draw in.
+        """
+        sheet = Sheet(ax, (5.2, 4))
+        scatter(sheet.panel, *self.residuals.T)
+        labels = (f"Residual of {v.name}" for v in self._question.tested)
+        scale_axes(sheet.panels, list(zip(labels, self.residuals.T, strict=True)), ranks)
+        sheet.heading(f"Distance correlation = {self.statistic:.3f}, n = {self.n:,}")
+        return sheet.figure
 
     def __str__(self) -> str:
         x1, x2 = (printable(variable.name) for variable in self._question.tested)

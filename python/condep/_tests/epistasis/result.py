@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from condep._base.figures import Figure
+from condep._base.figures import Axes, Figure
 from condep._base.reports import format_pvalue, format_report, printable
 from condep._core.montecarlo import PValue
 from condep._data import Nominal
@@ -81,10 +81,10 @@ class RegressionResult(InteractionResult):
             {"n": n, "observed": means, "expected": means - excess, "error": errors},
         )
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Axes | None = None) -> Figure:
         from condep._tests.interaction.plot import plot_means
 
-        return plot_means(self.cells(), self._heading(), self._outcome())
+        return plot_means(self.cells(), self._heading(), self._outcome(), ax)
 
     def _outcome(self) -> str:
         target = self._question.axes[2]

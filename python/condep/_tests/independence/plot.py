@@ -1,17 +1,27 @@
 """Observed against expected shares of a table's cells."""
 
 import math
-import textwrap
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from condep._base.figures import BLUE, ORANGE, Figure, largest_groups, literal, new_figure
+from condep._base.figures import (
+    BLUE,
+    ORANGE,
+    Axes,
+    Figure,
+    Sheet,
+    largest_groups,
+    literal,
+    write_beside,
+)
 
-MAX_STRATA = 6
+MAX_PANELS = 6
 MAX_CELLS = 16
 MAX_VARIABLES = 20
+MIN_STRATUM = 100
+"""Among many strata, the smaller ones that depart most from independence are mostly noise."""
 
 
 def _number_rows(labels: pd.DataFrame) -> Any:
@@ -23,82 +33,121 @@ def _number_rows(labels: pd.DataFrame) -> Any:
     return numbers
 
 
-def _lay_out(key: pd.DataFrame, n_rows: int, n_columns: int) -> tuple[Figure, Any]:
-    """Return a grid of panels, with a table of the bars' labels to the left of each row."""
-    labels = [[literal(label, 14) for label in column] for _, column in key.items()]
-    names = [literal(name, 28) for name in key.columns]
-    widths = np.array([0.16 + 0.07 * max(map(len, column)) for column in labels])
-    centres = np.cumsum(widths) - widths / 2
-    ratios = [widths.sum(), *[max(2.5, 4.5 / n_columns)] * n_columns]
-    height = 1.2 + 0.05 * max(map(len, names)) + n_rows * (0.6 + 0.3 * max(len(key), 5))
-    figure, axes = new_figure(
-        n_rows, 1 + n_columns, size=(sum(ratios) + 1, height), sharey=True, width_ratios=ratios
-    )
-    for table in axes[:, 0]:
-        table.set_axis_off()
-        table.set(xlim=(0, widths.sum()), ylim=(len(key) - 0.4, -0.6), yticks=[])
-        for centre, column in zip(centres, labels, strict=True):
-            for row, label in enumerate(column):
-                table.text(centre, row, label, ha="center", va="center", fontsize=8)
-    for centre, name in zip(centres, names, strict=True):
-        axes[0, 0].text(centre, -0.6, name, rotation=90, ha="center", va="bottom", fontsize=9)
-    for panel in axes[:, 1:].flat[1:]:
-        panel.sharex(axes[0, 1])
-    return figure, axes[:, 1:]
+def _expected(tested: pd.DataFrame, rows: Any, strata: Any, observed: Any) -> Any:
+    """Return the expected counts by stratum of the combinations in some rows.
+
+    They come from the margins, since a large table does not list its empty cells.
+    """
+    sizes = np.bincount(strata, observed)
+    expected = np.tile(sizes, (len(rows), 1))
+    for _, column in tested.items():
+        codes = pd.factorize(column, use_na_sentinel=False)[0]
+        for code in np.unique(codes[rows]):
+            expected[codes[rows] == code] *= np.bincount(strata, observed * (codes == code)) / sizes
+    return expected
 
 
-def plot_cells(cells: pd.DataFrame, n_given: int, n_tested: int, heading: str) -> Figure:
-    """Draw a panel for each stratum. ``cells`` has the given columns, the tested ones, the rest."""
+def _write_key(panel: Any, key: pd.DataFrame, has_names: bool) -> None:
+    """Write a table of the bars' labels to the left of a panel."""
+    points = 4.0
+    for name, column in reversed(list(key.items())):
+        labels = [literal(label, 14) for label in column]
+        half = 6 + 2.5 * max(map(len, labels))
+        for row, label in enumerate(labels):
+            write_beside(panel, label, row, -points - half, ha="center")
+        if has_names:
+            style = {"rotation": 90, "ha": "center", "va": "bottom", "fontsize": 9}
+            write_beside(panel, literal(name, 28), -0.6, -points - half, **style)
+        points += 2 * half
+
+
+def _describe_stratum(given: pd.DataFrame, row: int) -> list[str]:
+    settings = [f"{literal(n, 20)} = {literal(c.iloc[row], 20)}" for n, c in given.items()]
+    lines = settings[:1]
+    for setting in settings[1:6]:
+        joined = f"{lines[-1]}, {setting}"
+        lines[-1:] = [joined] if len(joined) <= 36 else [f"{lines[-1]},", setting]
+    return lines
+
+
+def _draw_shares(panel: Any, observed: Any, expected: Any, n: float, title: list[str]) -> None:
+    for shift, counts, colour in ((-0.2, observed, ORANGE), (0.2, expected, BLUE)):
+        bars = panel.barh(np.arange(len(counts)) + shift, 100 * counts / n, 0.4, color=colour)
+        panel.bar_label(bars, fmt=_format_percent, fontsize=7, padding=2)
+    panel.set_title("\n".join([*title, f"n = {n:,.0f}"]), fontsize=9)
+    panel.set(ylim=(len(observed) - 0.4, -0.6), yticks=[])
+
+
+def plot_cells(
+    cells: pd.DataFrame, n_given: int, n_tested: int, heading: str, ax: Axes | None
+) -> Figure:
+    """Draw a panel for each stratum or, if they are many, one for all and some for the largest.
+
+    ``cells`` has the given columns, then the tested ones, then the rest. A user's axes take only
+    the panel for all strata.
+    """
     given, tested = cells.iloc[:, :n_given], cells.iloc[:, n_given : n_given + n_tested]
-    strata, profiles = _number_rows(given), _number_rows(tested)
-    shown_strata = largest_groups(cells["contribution"], strata, MAX_STRATA)
-    gaps = (cells["observed"] - cells["expected"]).abs() * np.isin(strata, shown_strata)
-    shown_profiles = largest_groups(gaps, profiles, MAX_CELLS)
+    strata, profiles, counts = (
+        _number_rows(given),
+        _number_rows(tested),
+        cells["observed"].to_numpy(),
+    )
+    sizes, gaps = np.bincount(strata, counts), counts - cells["expected"].to_numpy()
+    is_pooled = len(sizes) > (1 if ax else MAX_PANELS)
+    shown = np.arange(len(sizes))
+    if is_pooled:
+        is_large = sizes >= MIN_STRATUM
+        n_shown = 0 if ax else min(MAX_PANELS - 1, int(is_large.sum()))
+        departures = np.where(is_large[strata], cells["contribution"], -np.inf)
+        shown = largest_groups(departures, strata, n_shown)
+    scores = np.bincount(profiles, np.abs(gaps) * np.isin(strata, shown))
+    scores = scores + is_pooled * np.abs(np.bincount(profiles, gaps))
+    kept = largest_groups(scores, np.arange(len(scores)), MAX_CELLS)
+    first_rows = np.unique(profiles, return_index=True)[1][kept]
+    observed = np.array([np.bincount(strata, counts * (profiles == k)) for k in kept])
+    expected = _expected(tested, first_rows, strata, counts)
 
-    first_rows = np.unique(profiles, return_index=True)[1][shown_profiles]
+    first_cells = np.unique(strata, return_index=True)[1]
+    views = [([s], _describe_stratum(given, int(first_cells[s]))) for s in shown.tolist()]
+    if is_pooled:
+        views.insert(0, (list(range(len(sizes))), [f"All {len(sizes):,} strata, summed"]))
     key = tested.iloc[first_rows, :MAX_VARIABLES]
-    n_columns = len(shown_strata) if len(shown_strata) <= 3 else math.ceil(len(shown_strata) / 2)
-    n_rows = math.ceil(len(shown_strata) / n_columns)
-    figure, axes = _lay_out(key, n_rows, n_columns)
+    sheet, n_columns = _lay_out(ax, key, len(views))
+    panels = list(sheet.panels.flat)[: len(views)]
+    for panel, (group, title) in zip(panels, views, strict=True):
+        counted = observed[:, group].sum(axis=1), expected[:, group].sum(axis=1)
+        _draw_shares(panel, *counted, sizes[group].sum(), title)
+    widest = max(panel.dataLim.x1 for panel in panels)
+    for panel in panels:
+        panel.set_xlim(0, 1.14 * widest)
+    for panel in panels[-n_columns:]:
+        panel.set_xlabel("Share of the rows (%)")
 
-    for panel, stratum in zip(axes.flat, shown_strata, strict=False):
-        rows = (strata == stratum) & np.isin(profiles, shown_profiles)
-        places = np.searchsorted(shown_profiles, profiles[rows])
-        for shift, column, colour, label in (
-            (-0.2, "p_observed", ORANGE, "Observed"),
-            (0.2, "p_expected", BLUE, "Expected under independence"),
-        ):
-            bars = panel.barh(
-                places + shift, 100 * cells[column][rows], 0.4, color=colour, label=label
-            )
-            panel.bar_label(bars, fmt=_format_percent, fontsize=7, padding=2)
-        first = given[strata == stratum].head(1)
-        settings = [f"{literal(n, 20)} = {literal(c.iloc[0], 20)}" for n, c in first.items()]
-        size = f"n = {cells['observed'][strata == stratum].sum():,}"
-        lines = textwrap.wrap(", ".join(settings[:6]), 36, break_long_words=False)
-        panel.set_title("\n".join([*lines, size]), fontsize=9)
-        panel.margins(x=0.12)
-    for panel in axes.flat[len(shown_strata) :]:
-        panel.set_visible(False)
-    for panel in axes.flat[len(shown_strata) - n_columns : len(shown_strata)]:
-        panel.set_xlabel("Share of the stratum (%)" if n_given else "Share of the rows (%)")
-
-    omitted = [
-        f"{len(shown)} of {everything.max() + 1:,} {noun}"
-        for shown, everything, noun in (
-            (shown_strata, strata, "strata"),
-            (shown_profiles, profiles, "combinations"),
-        )
-        if len(shown) <= everything.max()
-    ]
     if n_tested > MAX_VARIABLES:
         heading += f"\nLabelled by the first {MAX_VARIABLES} of {n_tested:,} variables"
-    if omitted:
-        heading += f"\nThe {' and '.join(omitted)} that depart most from independence"
-    figure.suptitle(heading, fontsize=10)
-    handles = axes[0, 0].get_legend_handles_labels()
-    figure.legend(*handles, loc="outside lower center", ncols=2, frameon=False)
-    return figure
+    if len(kept) < len(scores):
+        heading += f"\nThe {len(kept)} of {len(scores):,} combinations that depart most"
+    if is_pooled and len(shown):
+        heading += f"\nWith the strata of {MIN_STRATUM} rows or more that depart most"
+    sheet.heading(heading)
+    sheet.legend(sheet.panel.containers, ["Observed", "Expected under independence"])
+    return sheet.figure
+
+
+def _lay_out(ax: Axes | None, key: pd.DataFrame, n_panels: int) -> tuple[Sheet, int]:
+    """Return a grid of panels with the key to the left of each row, and its number of columns."""
+    n_columns = n_panels if n_panels <= 3 else math.ceil(n_panels / 2)
+    n_rows = math.ceil(n_panels / n_columns)
+    longest_name = max(len(literal(name, 28)) for name in key.columns)
+    key_width = sum(0.17 + 0.07 * max(len(literal(x, 14)) for x in c) for _, c in key.items())
+    width = key_width + 0.6 + max(2.6 * n_columns, 4.5)
+    height = 1.2 + 0.04 * longest_name + n_rows * (0.6 + 0.3 * max(len(key), 5))
+    sheet = Sheet(ax, (width, height), widths=[1] * n_columns, heights=[1] * n_rows)
+    for row, panel in enumerate(sheet.panels[:, 0]):
+        _write_key(panel, key, has_names=row == 0)
+    for panel in sheet.panels.flat[n_panels:]:
+        panel.set_visible(False)
+    return sheet, n_columns
 
 
 def _format_percent(value: float) -> str:

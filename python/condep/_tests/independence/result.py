@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from condep._base.checks import check_probability
-from condep._base.figures import Figure
+from condep._base.figures import Axes, Figure
 from condep._base.messages import message
 from condep._base.reports import format_names, format_pvalue, format_report, plain
 from condep._core import independence, pooled
@@ -213,11 +213,18 @@ class IndependenceResult(StratifiedResult):
         """Return ``low`` and ``high`` bounds that the sample's own `cmi` always lies within."""
         return identities.bounds(self._counted, self._g / (2 * self.n))
 
-    def plot(self) -> Figure:
-        """Draw observed against expected shares, for the cells and strata that differ most."""
-        from condep._tests.independence.plot import plot_cells
+    def plot(self, *, ax: Axes | None = None) -> Figure:
+        """Draw the result, in a new figure or in the Matplotlib axes ``ax``.
 
-        return plot_cells(self.cells(), len(self.given), len(self.columns), self._heading())
+        A test of a table shows observed against expected shares. The regression test shows a
+        forest plot of its effects, before and after allowing for the confounders.
+        """
+        from condep._tests.independence import forest, plot
+
+        if not self._has_table:
+            return forest.plot_effects(self._question, self._runner, ax)
+        sizes = len(self.given), len(self.columns)
+        return plot.plot_cells(self.cells(), *sizes, self._heading(), ax)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the report's contents as plain values, fit for JSON."""

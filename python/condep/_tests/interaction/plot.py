@@ -5,9 +5,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from condep._base.figures import BLUE, GREY, ORANGE, Figure, largest_groups, literal, new_figure
+from condep._base.figures import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    Axes,
+    Figure,
+    Sheet,
+    largest_groups,
+    literal,
+)
 
-COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+COLOURS = (BLUE, ORANGE, GREEN, "#CC79A7", "#E69F00", "#56B4E9")
 MARKERS = "osD^vP"
 MAX_LEVELS = (12, len(COLOURS), 6)  # Along the axis, as lines and as panels.
 
@@ -31,13 +41,14 @@ def _label_levels(panel: Any, name: str, ticks: list[str]) -> None:
     panel.set(xlabel=name, xlim=(-0.4, len(ticks) - 0.6))
 
 
-def _add_legend(figure: Figure, panel: Any, handles: list[Any], name: str, keys: list[str]) -> None:
-    handles += panel.plot([], [], "--", color=GREY, linewidth=1)
-    labels = [*(f" {name}: {key}" for key in keys), " Without interaction"]
-    figure.legend(handles, labels, loc="outside right center", frameon=False, fontsize=9)
+def _add_legend(sheet: Sheet, handles: list[Any], name: str, keys: list[str]) -> None:
+    handles += sheet.panel.plot([], [], "--", color=GREY, linewidth=1)
+    is_slanted = sheet.panel.get_xticklabels()[0].get_rotation() > 0
+    labels = [*(f"{name}: {key}" for key in keys), "Without interaction"]
+    sheet.legend(handles, labels, drop=8 if is_slanted else 4)
 
 
-def plot_interaction(cells: pd.DataFrame, heading: str, n_strata: int) -> Figure:
+def plot_interaction(cells: pd.DataFrame, heading: str, n_strata: int, ax: Axes | None) -> Figure:
     """Draw a panel for each level of the target. ``cells`` starts with the pair and the target."""
     names = [literal(name, 24) for name in cells.columns[:3]]
     observed, expected = cells["observed"].to_numpy(), cells["expected"].to_numpy()
@@ -55,9 +66,12 @@ def plot_interaction(cells: pd.DataFrame, heading: str, n_strata: int) -> Figure
 
     n_rows = 1 + (len(shown_y) > 3)
     n_columns = -(-len(shown_y) // n_rows)
-    size = (2.6 + n_columns * max(3.2, 0.45 * len(ticks)), 0.8 + 2.9 * n_rows)
-    figure, axes = new_figure(n_rows, n_columns, size=size, sharey=True)
-    for panel, y, outcome in zip(axes.flat, shown_y, outcomes, strict=False):
+    size = (1.6 + n_columns * max(3.2, 0.45 * len(ticks)), 1.4 + 2.9 * n_rows)
+    sheet = Sheet(ax, size, widths=[1] * n_columns, heights=[1] * n_rows)
+    for panel in sheet.panels.flat[1:]:
+        panel.sharey(sheet.panel)
+        panel.tick_params(labelleft=panel in sheet.panels[:, 0])
+    for panel, y, outcome in zip(sheet.panels.flat, shown_y, outcomes, strict=False):
         handles = []
         for k, line in enumerate(shown_lines):
             n = by_x(observed, lines == line)
@@ -69,17 +83,17 @@ def plot_interaction(cells: pd.DataFrame, heading: str, n_strata: int) -> Figure
             handles += panel.plot(places, 100 * share, MARKERS[k], color=COLOURS[k], markersize=5)
         _label_levels(panel, names[0], ticks)
         panel.set_ylabel(f"{names[2]}: {outcome} (%)")
-    for panel in axes.flat[len(shown_y) :]:
+    for panel in sheet.panels.flat[len(shown_y) :]:
         panel.set_visible(False)
 
-    _add_legend(figure, axes[0, 0], handles, names[1], keys)
+    _add_legend(sheet, handles, names[1], keys)
     heading += "\nObserved shares with 95% intervals"
     heading += f", pooled over {n_strata:,} strata" * (n_strata > 1)
-    figure.suptitle(heading + ", for the commonest levels" * is_cut, fontsize=10)
-    return figure
+    sheet.heading(heading + ", for the commonest levels" * is_cut)
+    return sheet.figure
 
 
-def plot_means(cells: pd.DataFrame, heading: str, outcome: str) -> Figure:
+def plot_means(cells: pd.DataFrame, heading: str, outcome: str, ax: Axes | None) -> Figure:
     """Draw the target's mean in each cell. ``cells`` starts with the pair."""
     names = [literal(name, 24) for name in cells.columns[:2]]
     (xs, shown_x, ticks), (lines, shown_lines, keys) = (
@@ -87,8 +101,8 @@ def plot_means(cells: pd.DataFrame, heading: str, outcome: str) -> Figure:
     )
     grid = np.full((3, lines.max() + 1, xs.max() + 1), np.nan)
     grid[:, lines, xs] = cells[["observed", "expected", "error"]].to_numpy().T
-    figure, axes = new_figure(size=(2.6 + max(3.2, 0.45 * len(ticks)), 3.7))
-    panel, handles = axes[0, 0], []
+    sheet = Sheet(ax, (1.6 + max(3.2, 0.45 * len(ticks)), 4.3))
+    panel, handles = sheet.panel, []
     for k, line in enumerate(shown_lines):
         mean, fitted, error = grid[:, line, shown_x]
         places = np.arange(len(ticks)) + 0.06 * (k - (len(keys) - 1) / 2)
@@ -97,8 +111,8 @@ def plot_means(cells: pd.DataFrame, heading: str, outcome: str) -> Figure:
         handles += panel.plot(places, mean, MARKERS[k], color=COLOURS[k], markersize=5)
     _label_levels(panel, names[0], ticks)
     panel.set_ylabel(literal(outcome))
-    _add_legend(figure, panel, handles, names[1], keys)
+    _add_legend(sheet, handles, names[1], keys)
     is_cut = xs.max() >= MAX_LEVELS[0] or lines.max() >= MAX_LEVELS[1]
     heading += "\nObserved means with 95% intervals" + ", for the commonest levels" * int(is_cut)
-    figure.suptitle(heading, fontsize=10)
-    return figure
+    sheet.heading(heading)
+    return sheet.figure

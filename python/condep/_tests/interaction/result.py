@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from condep._base.figures import Figure
+from condep._base.figures import Axes, Figure
 from condep._base.reports import plain, printable
 from condep._data.decoding import labelled_frame
 from condep._tests.independence.effect import Effect
@@ -71,11 +71,11 @@ class InteractionResult(StratifiedResult):
             {"observed": observed.astype(np.int64), "expected": expected},
         )
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Axes | None = None) -> Figure:
         """Draw the target's shares at each pair of levels, observed and without interaction."""
         from condep._tests.interaction.plot import plot_interaction
 
-        return plot_interaction(self.cells(), self._heading(), self.n_strata)
+        return plot_interaction(self.cells(), self._heading(), self.n_strata, ax)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the report's contents as plain values, fit for JSON."""

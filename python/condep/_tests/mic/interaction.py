@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from condep._base.figures import Figure
+from condep._base.figures import Axes, Figure
 from condep._base.reports import printable
 from condep._core import mic as kernels
 from condep._core.montecarlo import Effort
@@ -37,13 +37,19 @@ class InteractionMicResult(ContinuousResult):
     _strata: Nominal
     _in_dict = f"statistic adjusted distance conditional_distance n_strata {SHARED_IN_DICT}"
 
-    def plot(self) -> Figure:
-        """Draw all points on the first grid, and those of each stratum of y on the second."""
+    def plot(self, *, ranks: bool | None = None, ax: Axes | None = None) -> Figure:
+        """Draw all points on the first grid, and those of each stratum of y on the second.
+
+        ``ranks`` spaces the axes by rank; by default, only that of a very skewed variable.
+        ``ax`` is the Matplotlib axes to draw in.
+        """
         from condep._tests.mic.plots import plot_interaction_mic
 
         grids = self.grid, self.conditional_grid
         distances = self.distance, self.conditional_distance
-        return plot_interaction_mic(self._question.tested, self._strata, grids, distances)
+        return plot_interaction_mic(
+            self._question.tested, self._strata, grids, distances, ranks, ax
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Return plain values for JSON, without the null distribution."""

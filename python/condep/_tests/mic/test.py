@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from condep._base.figures import Figure
+from condep._base.figures import Axes, Figure
 from condep._base.reports import printable
 from condep._core import mic as kernels
 from condep._core.montecarlo import Effort
@@ -89,11 +89,15 @@ class MicResult(ContinuousResult):
     def _log_fewest_cells(self, goal: float) -> float:
         return float(np.log2(np.multiply(*self._sizes)[self._scores + 1e-4 >= goal].min()))
 
-    def plot(self) -> Figure:
-        """Draw the points on the grid that attains the MIC."""
+    def plot(self, *, ranks: bool | None = None, ax: Axes | None = None) -> Figure:
+        """Draw the points on the grid that attains the MIC.
+
+        ``ranks`` spaces the axes by rank; by default, only that of a very skewed variable.
+        ``ax`` is the Matplotlib axes to draw in.
+        """
         from condep._tests.mic.plots import plot_mic
 
-        return plot_mic(self._question.tested, self.grid, self.mic)
+        return plot_mic(self._question.tested, self.grid, self.mic, ranks, ax)
 
     def to_dict(self) -> dict[str, Any]:
         """Return plain values for JSON, without the matrix and the null distribution."""
