@@ -98,7 +98,7 @@ class Findings:
     def name(self, column: int | np.intp) -> str:
         """Return a column's name and any contrast, which `literal` has yet to escape."""
         names = self.part.description.names
-        return name_with_contrast(names[column], self._contrasts.get(int(column), ""))
+        return name_with_contrast(names[int(column)], self._contrasts.get(int(column), ""))
 
     def row_label(self, row: int) -> str:
         text = ", ".join(self.name(j) for j in self.members[row] if j >= 0)
