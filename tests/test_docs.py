@@ -6,6 +6,9 @@ import inspect
 import pkgutil
 import re
 import shlex
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import matplotlib
@@ -21,6 +24,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^ *```pycon\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 SESSION = re.compile(r"^```console\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ condep (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+LINK = re.compile(r"\]\(((?!https?:)[^)\s]+)\)")
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 PEERS = ("pgmpy", "causallearn", "tigramite")
 
@@ -80,6 +84,40 @@ def test_docstrings(name):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_no_example_stands_outside_a_pycon_block(page):
     assert ">>> " not in BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    plain = (re.sub(r"\]\(.*?\)|[^\w -]", "", heading) for heading in headings)
+    return {heading.lower().replace(" ", "-") for heading in plain}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def test_links_lead_somewhere(page):
+    for link in LINK.findall(page.read_text(encoding="utf-8")):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors_of(target), link
+
+
+def test_a_release_leaves_no_relative_link_in_the_readme():
+    if not (script := ROOT / ".ci/pin-links").exists():
+        pytest.skip("the release scripts are absent")
+    readme = Path(shutil.copy(ROOT / "README.md", "."))
+    subprocess.run([sys.executable, script, readme, "https://example.org/r", "abc"], check=True)
+    text = readme.read_text(encoding="utf-8")
+    assert not LINK.search(text)
+    assert "(https://example.org/r/blob/abc/docs/install.md)" in text
+    assert re.search(r"!\[.*\]\(https://example.org/r/raw/abc/docs/figures/", text)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def test_the_source_of_each_data_file_is_given(page):
+    sources = (ROOT / "docs/datasets.md").read_text(encoding="utf-8")
+    text = page.read_text(encoding="utf-8")
+    for name in re.findall(r'(?:DATA|folder) ?/ ?"?([\w/]+\.\w+)', text):
+        assert name in sources
 
 
 def commands_of(page):

@@ -16,6 +16,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - name: Make the README's links work on PyPI
+        run: .ci/pin-links README.md "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" "$GITHUB_SHA"
       - run: pipx run build --sdist
       - name: Check that the tag is the package's version
         if: github.ref_type == 'tag'
