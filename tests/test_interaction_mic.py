@@ -4,7 +4,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from condep import interaction_mic
@@ -17,6 +17,7 @@ def binned(values, cuts):
     return np.searchsorted(cuts, values).tolist()
 
 
+@example(np.array([[1, 0, 0, 0, 0, 0, 1, 0, 1, 0, 0, 1], *[[0, 1, 0, 1, 0, 2] * 2] * 2]), 0.6, 2)
 @given(tied_columns(3, fewest=12), st.sampled_from([0.6, 0.8]), st.sampled_from([15, 2]))
 def test_agrees_with_the_reference(columns, alpha, c):
     x1, x2, strata = columns[0].tolist(), columns[1].tolist(), (columns[2] % 3).tolist()

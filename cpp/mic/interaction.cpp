@@ -39,7 +39,10 @@ class DistanceSearch {
       const std::uint32_t cut = cut_between_strata(points, strata, pass.cut_axis);
       BestGrid found{cut && search_.n_rows() > 1 ? 1.0 : 0.0, 2 * pass.n_rows, task,
                      search_.grid({})};
-      if (cut) found.grid[pass.cut_axis] = {cut};
+      // Otherwise every cut gives a distance of 1, but a grid with no cut would give 0/0 again.
+      const auto& ranks = points.ranks[pass.cut_axis];
+      const auto first_gap = std::upper_bound(ranks.begin(), ranks.end(), ranks[0]) - ranks.begin();
+      found.grid[pass.cut_axis] = {cut ? cut : static_cast<std::uint32_t>(first_gap)};
       if (best.loses_to(found)) best = std::move(found);
       return;
     }
