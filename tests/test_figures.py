@@ -144,8 +144,12 @@ def test_the_regression_test_draws_crude_and_adjusted_effects_on_the_same_rows()
     assert texts(panel.get_yticklabels()) == ["a, y, crude", "a, y, adjusted"]
     limits = [(test.effect.low, test.effect.high) for test in (crude, result)]
     assert intervals(panel) == pytest.approx(np.array(limits))
-    with pytest.raises(ValueError, match="these columns have none"):
-        condep.independence_test(data, ["site", "y"]).plot()
+
+
+def test_columns_without_an_effect_size_show_their_pvalue():
+    result = condep.independence_test(survey(), ["site", "y"])
+    (point,) = [line for line in result.plot().axes[0].lines if line.get_marker() == "s"]
+    assert point.get_xdata() == pytest.approx(-np.log10(result.pvalue))
 
 
 def test_a_skewed_variable_gets_a_rank_axis():

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from condep._base.figures import BLUE, GREEN, GREY, ORANGE, Axes, Sheet, shorten, write_beside
 
+LOG_P = r"$-\log_{10}\,p$"
 _RATIOS = ("odds ratio", "observed over expected")
 _OBVIOUS = re.compile(r"yes vs no|y vs n|true vs false|high vs low|per unit|", re.IGNORECASE)
 _NUMBERS = re.compile(r"(-?\d+(?:\.\d+)?) vs (-?\d+(?:\.\d+)?)")
@@ -76,6 +77,13 @@ class Measure:
         )
 
 
+def without_limits(name: str, values: NDArray[np.float64], is_signed: bool = False) -> Measure:
+    """Return a measure of the rows whose value is not NaN."""
+    rows = np.flatnonzero(~np.isnan(values))
+    limits = np.full((len(rows), 2), np.nan)
+    return Measure(name, rows, np.column_stack([values[rows], limits]), is_signed)
+
+
 def effects_by_kind(names: Any, values: NDArray[np.float64]) -> list[Measure]:
     """Split a table's effects by their names. A row with no name or no estimate is in none."""
     names = np.where(np.isnan(values[:, 0]), "", np.asarray(names, dtype=str))
@@ -128,7 +136,7 @@ def plot_estimates(
         columns = {pvalues[0]: [pvalues[1][row] for row in rows]} if pvalues else {}
         if not as_bars:
             has_limits = not np.isnan(measure.values[:, 1]).all()
-            title = "Estimate" + " (95% CI)" * has_limits
+            title = "Estimate (95% CI)" if has_limits else "Value"
             columns = {title: [_describe(*values) for values in measure.values]} | columns
         _write_columns(panel, columns)
     return sheet

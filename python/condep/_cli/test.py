@@ -15,6 +15,10 @@ from condep._cli.parser import FIGURES, TABLES
 from condep._tests.independence.result import IndependenceResult
 
 _MOST_PRINTED_ROWS = 100
+_OF_LABELS = ("cells", "strata")
+"""The tables that have the user's own columns, whatever their names."""
+_REPEATED = ("odds_ratio", "odds_ratio_low", "odds_ratio_high")
+"""The columns of pairs that say what those of the effect do."""
 
 
 def _figures(result: IndependenceResult, part: str, alpha: float) -> dict[str, Any]:
@@ -30,9 +34,15 @@ def _cell(value: object) -> str:
 
 
 def _printed(part: str, table: pd.DataFrame) -> str:
-    shown = table.head(_MOST_PRINTED_ROWS).astype(object).map(_cell).rename(columns=printable)
-    for name in table.columns.intersection(["log_pvalue", "odds_ratio_log_pvalue"]):
-        shown[name.replace("log_", "")] = table[name].map(format_pvalue, na_action="ignore")
+    head = table.head(_MOST_PRINTED_ROWS)
+    shown = head.astype(object).map(_cell)
+    if part not in _OF_LABELS:
+        logs = head.columns.intersection(["log_pvalue", "odds_ratio_log_pvalue"])
+        for name in logs:
+            shown[name.replace("log_", "")] = head[name].map(format_pvalue, na_action="ignore")
+        shown = shown.mask(head.isna(), "").drop(columns=[*logs, *_REPEATED], errors="ignore")
+        shown = shown.loc[:, (shown != "").any()]
+    shown = shown.rename(columns=printable)
     text = f"{part}\n{shown.to_string(index=False)}"
     if hidden := len(table) - len(shown):
         text += f"\n... and {hidden:,} more rows, which --output writes."

@@ -11,12 +11,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from condep._base.estimates import Measure, effects_by_kind, name_with_contrast
+from condep._base.estimates import (
+    LOG_P,
+    Measure,
+    effects_by_kind,
+    name_with_contrast,
+    without_limits,
+)
 from condep._base.figures import BLUE, ORANGE, literal, shorten
 from condep._nulls.corrections import LEVEL
 from condep._scan.part import Part
-
-LOG_P = r"$-\log_{10}\,p$"
 
 _HUES = ((BLUE, ORANGE), ("#7B3294", "#C99700"), ("#444444", "#CC79A7"))
 _OTHER_SIZES = {
@@ -64,21 +68,15 @@ class Findings:
 
     def _stand_ins(self) -> Iterable[Measure]:
         table = self._table
-
-        def measure(name: str, values: NDArray[np.float64], is_signed: bool) -> Measure:
-            rows = np.flatnonzero(~np.isnan(values))
-            limits = np.full((len(rows), 2), np.nan)
-            return Measure(name, rows, np.column_stack([values[rows], limits]), is_signed)
-
         if self._by == "effect" and not self._is_ranked_by_pvalue:
             label = self._axis_labels[self.part.description.ranked_by]
-            yield measure(label, -self.part.found.rows["key"], False)
+            yield without_limits(label, -self.part.found.rows["key"])
         elif self._by == "effect":
             for column, (name, is_signed) in _OTHER_SIZES.items():
                 if column in table:
-                    yield measure(name, table[column].to_numpy(), is_signed)
+                    yield without_limits(name, table[column].to_numpy(), is_signed)
         if "log_pvalue" in table:
-            yield measure(LOG_P, -table["log_pvalue"].to_numpy() / math.log(10), False)
+            yield without_limits(LOG_P, -table["log_pvalue"].to_numpy() / math.log(10))
 
     @cached_property
     def _contrasts(self) -> dict[int, str]:

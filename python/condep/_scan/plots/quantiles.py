@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from condep._base.estimates import LOG_P
 from condep._base.figures import BLUE, GREY, ORANGE, Axes, Figure, Sheet
 from condep._scan.inflation import inflation
 from condep._scan.part import Part
-from condep._scan.plots.findings import LOG_P
 
 _SAMPLED = "#56B4E9"
 _BOUNDS = ("upper-bound", "pilot-bound")
