@@ -214,6 +214,12 @@ def add_results(parser: ArgumentParser, *, of_scan: bool) -> None:
 def add_reading(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("reading the file").add_argument
     add(
+        "--long",
+        nargs=2,
+        metavar=("ID", "CODE"),
+        help="FILE lists events: make a flag for each CODE, and a row for each ID in --samples",
+    )
+    add(
         "--samples",
         dest="sample_files",
         action="append",

@@ -12,8 +12,10 @@ from typing import Any
 from condep._cli.outputs import check_target
 from condep._data.binning import Bins
 from condep._data.design import Design
+from condep._data.events import flags_of
 from condep._data.levels import Levels
-from condep._files import FileTable, read
+from condep._data.sources import Source
+from condep._files import read
 from condep._files.cells import tidy
 from condep._files.reading import SamplesFile
 from condep._files.text import decode, guess_encoding, without_end_mark
@@ -99,7 +101,7 @@ def _check_typing(unknown: str, names: list[str]) -> None:
             )
 
 
-def _speller(table: FileTable) -> Callable[[Any], Any]:
+def _speller(table: Source) -> Callable[[Any], Any]:
     """Return a function that gives names the file's letter case, where only one column fits."""
     spellings = defaultdict(list)
     for known in map(str, table.positions):
@@ -118,6 +120,23 @@ def _speller(table: FileTable) -> Callable[[Any], Any]:
 
 def _taken_by(function: Callable[..., Any], options: dict[str, Any]) -> dict[str, Any]:
     return {key: options[key] for key in inspect.signature(function).parameters if key in options}
+
+
+def _read(file: str, options: dict[str, Any], long: list[str] | None) -> Source:
+    if not long:
+        return read(file, **options)
+    if "on" in options:
+        raise ValueError("--long names the identifier that joins --samples, so omit --on.")
+    first, *others = options.pop("samples", [None])
+    # These name columns, and those of the events are taken as they are written.
+    of_samples = {key: options.pop(key) for key in options.keys() & {"categorical", "na_values"}}
+    events = read(file, **options)
+    person, code = _speller(events)(long)
+    if others:
+        of_samples |= {"samples": others, "on": person}
+    shared = {key: options[key] for key in options.keys() & {"similar_labels", "decimal"}}
+    samples = first and read(first.path, **shared | of_samples | first.layout)
+    return flags_of(events, person, code, samples)
 
 
 def call[Result](function: Callable[..., Result], arguments: Namespace, **more: Any) -> Result:
@@ -142,12 +161,12 @@ def call[Result](function: Callable[..., Result], arguments: Namespace, **more: 
             if options[key] != Path("-"):
                 check_target(options[key], [path for path, _ in files])
 
-    table = read(arguments.file, **_taken_by(read, options))
-    if len(table.columns) == 1:
+    table = _read(arguments.file, _taken_by(read, options), options.get("long"))
+    if len(table.positions) == 1:
         raise ValueError(
-            f"The file has only one column, {table.columns[0]!r}, and at least two are needed. If "
-            "that is a title, leave it out with --skip-rows. If it is several names, set --sep. If "
-            "the data are on another worksheet, set --sheet."
+            f"The file has only one column, {next(iter(table.positions))!r}, and at least two are "
+            "needed. If that is a title, leave it out with --skip-rows. If it is several names, "
+            "set --sep. If the data are on another worksheet, set --sheet."
         )
     spell = _speller(table)
     for key in options.keys() & {*_NAMING, *_KINDS, *_DESIGN}:

@@ -1,10 +1,14 @@
 """Tells contingency tables from rows of data, and their totals from their levels."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from condep._data.encoding import MAX_TOTAL_COUNT, are_numbers
+from condep._data.variables import Nominal, Variable
 
 MAX_CROSSTAB_ROWS = 20
 
@@ -23,10 +27,20 @@ CROSSTAB_ADVICE = (
 )
 
 
-def looks_like_counts(cells: NDArray[Any], *, has_named_axes: bool = False) -> bool:
+def hold_counts(tested: Sequence[Variable], *, has_named_axes: bool) -> bool:
     """Say whether a few rows hold counts. As labels, such numbers could show no dependence."""
-    if cells.dtype.kind not in "iuf" or min(cells.shape) < 2:
+    numbers = [
+        v.labels[v.codes.array]
+        for v in tested
+        if isinstance(v, Nominal) and are_numbers(v.labels) and not v.has_missing
+    ]
+    # One column of text may hold the table's row labels.
+    if len(numbers) < max(2, len(tested) - 1):
         return False
+    cells = np.column_stack(numbers)
+    if len(cells) < 2 or np.abs(cells).max() > MAX_TOTAL_COUNT:
+        return False
+    cells = cells.astype(np.float64)
     n_rows = len(cells)
     if not cells.max() >= (2 if has_named_axes and n_rows <= 3 else 5):
         return False

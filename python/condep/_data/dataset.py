@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike
 from condep._base.reports import format_names
 from condep._data.crosstabs import check_totals
 from condep._data.encoding import has_order, is_blank
+from condep._data.events import flags_of
 from condep._data.options import DataOptions, takes_data
 from condep._data.sources import ColumnsSource, as_source
 from condep._data.store import Store
 
 type Data = Any
-"""A pandas or polars DataFrame, a pyarrow Table, a dict of columns, a 2-D array or a Dataset."""
+"""A DataFrame, a pyarrow Table, a dict of columns, a 2-D array, a sparse matrix or a Dataset."""
 
 
 @takes_data
@@ -27,7 +28,7 @@ class Dataset:
 
     Parameters
     ----------
-    data : DataFrame, pyarrow Table, dict of columns or 2-D array
+    data : DataFrame, pyarrow Table, dict of columns, 2-D array or sparse matrix
         One row per observation.
 
     Examples
@@ -75,6 +76,39 @@ class Dataset:
         chosen = any(has_order(column) for column in columns.values())
         levels = {name: list(column.categories) for name, column in columns.items() if chosen}
         return cls(source, counts=counts, levels=levels)
+
+    @classmethod
+    def from_long(
+        cls,
+        events: Data,
+        *,
+        id: Hashable,
+        code: Hashable,
+        samples: Data = None,
+        **options: Unpack[DataOptions],
+    ) -> Dataset:
+        """Return a row for each person and a flag for each code, from a list of (person, code).
+
+        The flags are kept sparse. ``options`` are those of `Dataset`.
+
+        Parameters
+        ----------
+        events : table
+            One row for each time that a person got a code. Repeats count once.
+        id, code : column names
+            The person's identifier, and the code.
+        samples : table or list of identifiers, optional
+            Everyone in the study, with or without events. A table has the column ``id``, and may
+            have confounders and outcomes, which stay out of ``columns=None``.
+
+        Examples
+        --------
+        >>> events = {"patient": [1, 1, 3], "icd": ["I10", "E11", "I10"]}
+        >>> people = {"patient": [1, 2, 3], "age": [71, 35, 58]}
+        >>> Dataset.from_long(events, id="patient", code="icd", samples=people)
+        Dataset of 3 rows and 4 columns: E11, I10, patient, age
+        """
+        return cls(flags_of(as_source(events), id, code, samples), **options)
 
     @property
     def columns(self) -> list[Hashable]:

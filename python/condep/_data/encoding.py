@@ -100,7 +100,7 @@ def has_fractions(numbers: NDArray[np.float64]) -> bool:
     return bool(np.any(np.floor(numbers) < numbers))
 
 
-def _sorted_order(labels: NDArray[Any]) -> NDArray[np.intp]:
+def sorted_order(labels: NDArray[Any]) -> NDArray[np.intp]:
     try:
         return np.argsort(labels, kind="stable")
     except TypeError:
@@ -208,7 +208,7 @@ def encode(
     else:
         order = np.flatnonzero(pd.notna(labels))
         if library_of(values) != "polars":
-            order = order[_sorted_order(labels[order])]
+            order = order[sorted_order(labels[order])]
     code_of = np.full(len(labels) + 1, len(order), np.uint8 if len(order) < 256 else np.int64)
     code_of[order] = np.arange(len(order))
     found, n_levels = code_of[positions], len(order)

@@ -34,6 +34,8 @@ class Family[Kind: Variable]:
     notes: list[str] = field(default_factory=list)
     genotypes: Genotypes | None = None
     """The file that the markers are from. A cluster is not sent it."""
+    whole: Question[Kind] | None = None
+    """If this is a piece of a larger scan, that scan's pool, by which the job is chosen."""
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"genotypes": None}
@@ -52,7 +54,7 @@ class Family[Kind: Variable]:
         variables: list[Variable] = [*pool.tested, *pool.given, *filter(None, [pool.target])]
         yield from self.hypotheses.arrays()
         # These tell a missing value from a level.
-        yield np.array([v.codes.n_levels for v in variables if isinstance(v, Nominal)], np.int64)
+        yield np.array([v.n_levels for v in variables if isinstance(v, Nominal)], np.int64)
         yield from (v.exact for v in variables)
         if pool.counts:
             yield pool.counts.array
@@ -75,10 +77,7 @@ class Family[Kind: Variable]:
         """Return what a cluster is sent: no labels but whole numbers, which may be measurements."""
 
         def bare(variable: Any) -> Any:
-            if not isinstance(variable, Nominal):
-                return variable
-            labels = variable.labels if variable.is_whole else np.empty(0)
-            return Nominal(variable.name, variable.codes, labels, is_whole=variable.is_whole)
+            return variable.without_labels() if isinstance(variable, Nominal) else variable
 
         pool = self.pool
         tested, given = list(map(bare, pool.tested)), list(map(bare, pool.given))
@@ -128,7 +127,7 @@ def _notes(pool: Question[Variable], given: Sequence[Variable]) -> list[str]:
             f"Values are missing in {n_incomplete:,} of the columns. Each test uses the rows that "
             f"are complete in its own columns, so its n may be under {pool.n_total:,}."
         )
-    if constant := [v.name for v in tested if isinstance(v, Nominal) and v.codes.n_levels < 2]:
+    if constant := [v.name for v in tested if isinstance(v, Nominal) and v.n_levels < 2]:
         notes.append(
             f"No test can find anything in these constant columns: {format_names(constant)}."
         )

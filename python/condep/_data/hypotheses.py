@@ -45,6 +45,10 @@ class Listed:
         lengths = np.column_stack([(role >= 0).sum(axis=1) for role in (given, members)])
         return cls(both[both >= 0], lengths.ravel())
 
+    def pad_to(self, n_given: int, size: int) -> None:
+        """Make the rows as wide as those of a longer list, of which this is a part."""
+        self.size, self._widths = size, (n_given, size)
+
     def _padded(self, ids: NDArray[Any], role: int) -> NDArray[np.intp]:
         lists = 2 * ids.astype(np.intp)[:, None] + role
         places = self.starts[lists] + np.arange(self._widths[role])

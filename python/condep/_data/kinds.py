@@ -1,7 +1,7 @@
 """Which columns are ordered, which are measurements, and which only number the rows."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 
 from condep._base.messages import message
 from condep._base.reports import format_names
-from condep._data.crosstabs import looks_like_counts
-from condep._data.encoding import MAX_TOTAL_COUNT, are_numbers, factorize, has_fractions
+from condep._data.encoding import are_numbers, factorize, has_fractions
 from condep._data.levels import in_order, is_baseline
-from condep._data.variables import Floats, Nominal, Numeric, Variable
+from condep._data.variables import Floats, Nominal, Numeric
 
 _NUMBER = re.compile(r"(?:^-)?\d+(?:\.\d+)?")
 _SHORTEST_RANDOM_IDENTIFIER = 6  # Digits.
@@ -103,19 +102,3 @@ def check_kinds(ordinal: set[Hashable], categorical: set[Hashable]) -> None:
             f"Column {min(both, key=str)!r} is named "
             + message("in both `ordinal` and `categorical`. Name it once.")
         )
-
-
-def hold_counts(tested: Sequence[Variable]) -> bool:
-    """Say whether the variables of a few rows are the columns of a table of counts."""
-    numbers = [
-        v.labels[v.codes.array]
-        for v in tested
-        if isinstance(v, Nominal) and are_numbers(v.labels) and not v.has_missing
-    ]
-    # One column of text may hold the table's row labels.
-    if len(numbers) < max(2, len(tested) - 1):
-        return False
-    cells = np.column_stack(numbers)
-    return np.abs(cells).max(initial=0) <= MAX_TOTAL_COUNT and looks_like_counts(
-        cells.astype(np.float64)
-    )

@@ -43,7 +43,7 @@ def check_levels(levels: Any) -> dict[Hashable, list[Any]]:
     return checked
 
 
-def _spelling(label: Any) -> str:
+def spelling(label: Any) -> str:
     """Spell 1 as 1.0 is spelled, since a command line gives every level as text."""
     return re.sub(r"^(-?\d+)\.0*$", r"\1", str(label))
 
@@ -51,9 +51,9 @@ def _spelling(label: Any) -> str:
 def in_order(variable: Nominal, order: list[Any]) -> Nominal:
     """Return the variable with its levels in an order, which may list some that do not occur."""
     by_value = {label: rank for rank, label in enumerate(order)}
-    by_spelling = {_spelling(label): rank for rank, label in enumerate(order)}
+    by_spelling = {spelling(label): rank for rank, label in enumerate(order)}
     labels = as_objects(variable.labels)
-    ranks = np.array([by_value.get(x, by_spelling.get(_spelling(x), -1)) for x in labels], int)
+    ranks = np.array([by_value.get(x, by_spelling.get(spelling(x), -1)) for x in labels], int)
     if (ranks < 0).any():
         lacking = format_names(map(repr, labels[ranks < 0]))
         complaint = f"must list every label of the column, but lacks {lacking}."

@@ -200,6 +200,14 @@ class Sets:
         sets = Sets(kept.tolist(), self.size, candidates.tolist(), firsts.tolist(), spacing)
         return sets if sets.n_tests else None
 
+    def alike_columns(self) -> list[NDArray[np.intp]]:
+        """Return the positions of the columns, in groups whose members have the same partners."""
+        kinds = 2 * self.is_candidate + self._is_first
+        return [np.flatnonzero(kinds == kind) for kind in np.unique(kinds)]
+
+    def has_pair(self, one: int, other: int) -> bool:
+        return bool(self.is_candidate[[one, other]].any() and self._is_first[[one, other]].any())
+
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"space": None}
 

@@ -4,16 +4,19 @@ import copy
 import difflib
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from condep._base.reports import format_names
 from condep._data import foreign
-from condep._data.crosstabs import looks_like_counts
 from condep._data.genotypes import Genotypes
+from condep._data.sparse import SparseColumn
 from condep._data.variables import Nominal
+
+type Layout = Literal["records", "grid", "crosstab"]
+"""Records are named columns over numbered rows, and a crosstab names both of its axes."""
 
 MAX_ROWS = 4_000_000_000
 _MAX_SUGGESTED = 10_000
@@ -65,6 +68,16 @@ class Source:
             self.refuse_repeated(name)
         return self._values(name)
 
+    def stored(self, name: Hashable) -> Any:
+        """Return `values`, or for a sparse column a `SparseColumn`."""
+        values = self.values(name)
+        is_sparse = type(values) is pd.arrays.SparseArray and len(values)
+        return SparseColumn.of_pandas(values) if is_sparse else values
+
+    def as_written(self, name: Hashable) -> Any:
+        """Return the values of identifiers or codes, among which a file's 007 is not 7."""
+        return self.values(name)
+
     def refuse_repeated(self, name: Hashable) -> None:
         if name in self.repeated:
             raise ValueError(
@@ -86,9 +99,9 @@ class Source:
     def check_tested(self, name: Hashable, *, is_target: bool = False) -> None:
         """Refuse a column that can make strata, but whose levels are too unsure to be tested."""
 
-    def is_crosstab(self) -> bool:
-        """Say whether these few rows are surely a table of counts, and not observations."""
-        return False
+    def layout(self) -> Layout:
+        """Say how the table is laid out, which helps to tell a contingency table from data."""
+        return "records"
 
     def snapshot(self) -> Source:
         """Return a source that later changes to the user's table cannot reach."""
@@ -124,16 +137,11 @@ class PandasSource(Source):
     def _values(self, name: Hashable) -> Any:
         return as_values(self._frame[name], name)
 
-    def is_crosstab(self) -> bool:
+    def layout(self) -> Layout:
         rows, columns = self._frame.axes
-        has_named_axes = None not in (*rows.names, *columns.names)
-        # Named columns over numbered rows are how data are kept, whatever they hold.
-        if not has_named_axes and rows.dtype.kind in "iu" and columns.dtype.kind not in "iu":
-            return False
-        are_numbers = all(dtype.kind in "iuf" for dtype in self._frame.dtypes)
-        return are_numbers and looks_like_counts(
-            self._frame.to_numpy(np.float64, na_value=np.nan), has_named_axes=has_named_axes
-        )
+        if None not in (*rows.names, *columns.names):
+            return "crosstab"
+        return "records" if rows.dtype.kind in "iu" and columns.dtype.kind not in "iu" else "grid"
 
     def snapshot(self) -> Source:
         # Copy-on-write does not guard against writes through .array, .values or a lent array.
@@ -157,8 +165,8 @@ class ArraySource(Source):
     def _values(self, name: Hashable) -> Any:
         return as_values(self._array[:, self.positions[name]], name)
 
-    def is_crosstab(self) -> bool:
-        return looks_like_counts(self._array)
+    def layout(self) -> Layout:
+        return "grid"
 
     def snapshot(self) -> Source:
         array = self._array
@@ -168,6 +176,38 @@ class ArraySource(Source):
                 if np.iinfo(small).min <= array.min() and array.max() <= np.iinfo(small).max:
                     return ArraySource(array.astype(small, order="F"))
         return ArraySource(array.copy(order="F"))
+
+
+class MatrixSource(Source):
+    """A SciPy sparse matrix, and maybe a table of the same rows, which is tested only by name."""
+
+    def __init__(
+        self, matrix: Any, names: Iterable[Hashable] | None = None, samples: Source | None = None
+    ) -> None:
+        if matrix.ndim != 2:
+            raise ValueError(f"A sparse array of data must have 2 dimensions, not {matrix.ndim}.")
+        self._samples = samples or ColumnsSource([])
+        own = range(matrix.shape[1]) if names is None else names
+        super().__init__([*own, *self._samples.positions], matrix.shape[0])
+        self.auxiliary = frozenset(self._samples.positions)
+        self._matrix = matrix.tocsc(copy=True)
+        self._matrix.sum_duplicates()
+
+    def stored(self, name: Hashable) -> Any:
+        if name in self.auxiliary:
+            return self._samples.stored(name)
+        matrix, position = self._matrix, self.positions[name]
+        own = slice(*matrix.indptr[position : position + 2])
+        return SparseColumn.of(
+            self.n_rows, matrix.indices[own], matrix.data[own], matrix.dtype.type(0)
+        )
+
+    def _values(self, name: Hashable) -> Any:
+        column = self.stored(name)
+        return column.in_full(column.short) if isinstance(column, SparseColumn) else column
+
+    def _markers_in(self, name: Hashable) -> Mapping[str, int]:
+        return self._samples._markers_in(name)
 
 
 class ColumnsSource(Source):
@@ -283,6 +323,8 @@ def as_source(data: Any) -> Source:
         return data
     if isinstance(data, pd.DataFrame):
         return PandasSource(data)
+    if library_of(data) == "scipy" and hasattr(data, "tocsc"):
+        return MatrixSource(data)
     if isinstance(data, Mapping):
         return ColumnsSource(data.items())
     if isinstance(data, np.ndarray):
@@ -294,6 +336,6 @@ def as_source(data: Any) -> Source:
         return ArrowSource(data)
     raise TypeError(
         "data must be a pandas or polars DataFrame, a pyarrow Table, a dict of columns, a 2-D "
-        f"NumPy array or a Dataset, not {type(data).__name__}. For a file, use condep.read. "
-        "For a contingency table, use Dataset.from_table."
+        f"NumPy array, a SciPy sparse matrix or a Dataset, not {type(data).__name__}. For a file, "
+        "use condep.read. For a contingency table, use Dataset.from_table."
     )

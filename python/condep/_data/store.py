@@ -14,7 +14,7 @@ from condep._base.messages import message
 from condep._core.tables import Weights
 from condep._data import kinds
 from condep._data.binning import MAX_BINS, Rule, check_rule, cut, in_precision_of, needs_bins
-from condep._data.crosstabs import CROSSTAB_ADVICE, MAX_CROSSTAB_ROWS
+from condep._data.crosstabs import CROSSTAB_ADVICE, MAX_CROSSTAB_ROWS, hold_counts
 from condep._data.design import Design, read_design, weight_notes
 from condep._data.encoding import (
     MAX_PLAIN_LEVELS,
@@ -29,6 +29,7 @@ from condep._data.levels import check_levels, in_order
 from condep._data.numbers import measure
 from condep._data.question import Question
 from condep._data.sources import Source
+from condep._data.sparse import SparseColumn
 from condep._data.variables import Nominal, Numeric, Variable
 
 MISSING = get_args(Missing)
@@ -166,18 +167,21 @@ class Store:
                 "Only the regression test of independence allows for a design. This would take the "
                 + message("rows as independent, so it cannot go with `design`.")
             )
-        return Question(tested, given, self.counts, self.n_total, self.notes, None, (), self.design)
+        question = Question(
+            tested, given, self.counts, self.n_total, self.notes, None, (), self.design
+        )
+        if self.n_total <= MAX_CROSSTAB_ROWS and self.source.layout() != "records":
+            self.refuse_crosstab(question)
+        return question
 
     def refuse_crosstab(self, question: Question[Any]) -> None:
-        """Refuse to test the columns of a table of counts that is laid out as data are."""
-        if self.n_total > MAX_CROSSTAB_ROWS or question.given or not self._is_plain:
+        """Refuse the columns of a table of counts. Only tests ask this of records."""
+        if self.n_total > MAX_CROSSTAB_ROWS or question.given:
             return
-        if kinds.hold_counts(question.tested):
+        is_declared = self._bins or self.counts or self._categorical or self._ordinal
+        has_named_axes = self.source.layout() == "crosstab"
+        if not is_declared and hold_counts(question.tested, has_named_axes=has_named_axes):
             raise ValueError(message(CROSSTAB_ADVICE))
-
-    @property
-    def _is_plain(self) -> bool:
-        return not (self._bins or self.counts or self._categorical or self._ordinal)
 
     def variable(self, name: Hashable, *, given: bool = False) -> Any:
         """Return a column as a `Nominal`, or where the store is modelled maybe as a `Numeric`."""
@@ -204,7 +208,7 @@ class Store:
         try:
             variable = self._nominal(name, given)
         except NotLabelsError as error:
-            values = self.source.values(name)
+            values, sparse = self._stored(name)
             if not error.has_numbers:
                 values = kinds.as_times(values, name) if name in self._ordinal else None
                 if values is None:
@@ -213,7 +217,7 @@ class Store:
                 raise ValueError(
                     error.fact + message("A measurement has no labels to list in `levels`.")
                 ) from None
-            return self._measurement(values, name)
+            return self._measurement(values, name, sparse)
         is_short = self.n_total <= 2 * MAX_PLAIN_LEVELS and not self.counts
         if is_short and kinds.is_short_measurement(variable) and not self.is_declared(name):
             return variable.as_measurement()
@@ -222,16 +226,23 @@ class Store:
     def is_declared(self, name: Hashable) -> bool:
         """Say whether the user made a column labels."""
         is_named = name in self._categorical or name in self._levels
-        return is_named or is_declared_categorical(self.source.values(name))
+        return is_named or is_declared_categorical(self._stored(name)[0])
 
-    def _measurement(self, values: Any, name: Hashable) -> Numeric:
-        variable = self._measure(values, name)
+    def _stored(self, name: Hashable) -> tuple[Any, SparseColumn | None]:
+        """Return a column's values, or a sparse column's short form and that column."""
+        column = self.source.stored(name)
+        return (column.short, column) if type(column) is SparseColumn else (column, None)
+
+    def _measurement(self, values: Any, name: Hashable, sparse: SparseColumn | None) -> Numeric:
+        variable = measure(values, name)
         assert variable
-        variable = variable.copy()
-        if name not in self._ordinal and not has_fractions(variable.values):
-            kinds.refuse_identifiers(variable)
-            variable.is_whole = True
-        return variable
+        variable = self._with_markers(variable.copy())
+        variable.is_whole = name not in self._ordinal and not has_fractions(variable.values)
+        full: Numeric = sparse.variable(variable) if sparse else variable
+        check_droppable(full, self._missing)
+        if full.is_whole:
+            kinds.refuse_identifiers(full)
+        return full
 
     def numeric(self, name: Hashable) -> Numeric | None:
         """Return a column as measurements, or None if it does not hold numbers."""
@@ -239,17 +250,16 @@ class Store:
         if name in self._categorical:
             return None
         values = self.source.values(name)
-        return self._measure(values, name, self._bin(values, name, given=False))
-
-    def _measure(
-        self, values: Any, name: Hashable, binned: Nominal | None = None
-    ) -> Numeric | None:
+        binned = self._bin(values, name, self.counts, given=False)
         variable = binned.as_numeric() if binned else measure(values, name)
-        if variable is not None:
-            check_droppable(variable, self._missing)
-            if markers := self.source._markers_in(name):
-                return replace(variable, markers_read=tuple(markers.items()))
-        return variable
+        if variable is None:
+            return None
+        check_droppable(variable, self._missing)
+        return self._with_markers(variable)
+
+    def _with_markers[Kind: (Nominal, Numeric)](self, variable: Kind) -> Kind:
+        markers = self.source._markers_in(variable.name)
+        return replace(variable, markers_read=tuple(markers.items())) if markers else variable
 
     def _refuse_counts(self, name: Hashable, use: str) -> None:
         if self._counts_name is not None and name == self._counts_name:
@@ -259,41 +269,42 @@ class Store:
         source = self.source
         source.require(name)
         self._refuse_counts(name, "a variable")
-        is_first = self.n_total <= MAX_CROSSTAB_ROWS and not self._nominals[0]
-        if is_first and self._is_plain and source.is_crosstab():
-            raise ValueError(message(CROSSTAB_ADVICE))
         if not given and source.checks_roles:
             source.check_tested(name)
         are_labels = name in self._categorical
         has_bins = isinstance(self._bins, dict) and name in self._bins
         variable = None if has_bins else source.ready_made(name, are_labels=are_labels)
+        counts, sparse = self.counts, None
         if variable is None:
-            values = source.values(name)
-            variable = self._bin(values, name, given) or encode(
-                values, name, self.counts, are_labels=are_labels
+            values, sparse = self._stored(name)
+            counts = sparse.short_counts(counts) if sparse else counts
+            variable = self._bin(values, name, counts, given=given) or encode(
+                values, name, counts, are_labels=are_labels
             )
         if name in self._levels:
             variable = in_order(variable, self._levels[name])
         if name in self._ordinal:
             variable = kinds.as_ordinal(variable)
-        variable = kinds.with_baseline(variable)
-        if markers := source._markers_in(name):
-            variable = replace(variable, markers_read=tuple(markers.items()))
+        variable = self._with_markers(kinds.with_baseline(variable))
         if self._missing == "raise" and variable.has_missing:
-            n_missing = variable.n_missing(self.counts)
+            n_missing = variable.n_missing(counts)
             refuse_missing(name, n_missing, self.n_total, "", "'drop' or 'category'")
-        return variable.with_missing_as_level() if self._missing == "category" else variable
+        if self._missing == "category":
+            variable = variable.with_missing_as_level()
+        return sparse.variable(variable) if sparse else variable
 
-    def _bin(self, values: Any, name: Hashable, given: bool) -> Nominal | None:
+    def _bin(
+        self, values: Any, name: Hashable, counts: Weights | None, *, given: bool
+    ) -> Nominal | None:
         if isinstance(self._bins, int):
             is_spared = given or name in self._categorical or is_declared_categorical(values)
             numbers = None if is_spared else as_numbers(values, name)
             if numbers is None or not needs_bins(numbers):
                 return None
-            return cut(numbers, name, self._bins, self.counts)
+            return cut(numbers, name, self._bins, counts)
         if name not in self._bins:
             return None
         numbers = as_numbers(values, name)
         if numbers is None:
             raise TypeError(f"Column {name!r} does not hold numbers, so it cannot take bins.")
-        return cut(numbers, name, in_precision_of(values, self._bins[name]), self.counts)
+        return cut(numbers, name, in_precision_of(values, self._bins[name]), counts)

@@ -55,6 +55,10 @@ class Nominal(_Variable):
         return self.codes.has_missing
 
     @property
+    def n_levels(self) -> int:
+        return self.codes.n_levels
+
+    @property
     def exact(self) -> NDArray[Any]:
         return self.codes.array
 
@@ -65,7 +69,7 @@ class Nominal(_Variable):
 
     @property
     def is_ordinal(self) -> bool:
-        return self.codes.n_levels > 2 and bool(self.scores)
+        return self.n_levels > 2 and bool(self.scores)
 
     @property
     def is_reversed(self) -> bool:
@@ -90,6 +94,11 @@ class Nominal(_Variable):
 
     def with_scores(self, scores: Iterable[int]) -> Nominal:
         return replace(self, codes=Codes(self.codes.array, self.codes.n_levels, list(scores)))
+
+    def without_labels(self) -> Nominal:
+        """Whole numbers keep theirs, since they may be measurements."""
+        labels = self.labels if self.is_whole else np.empty(0)
+        return Nominal(self.name, self.codes, labels, is_whole=self.is_whole)
 
     def with_missing_as_level(self) -> Nominal:
         if not self.codes.has_missing:

@@ -57,9 +57,13 @@ class Sheet(FileTable):
         return values
 
     def _identifiers(self, name: Hashable) -> list[str | None]:
+        return list(self.as_written(name))
+
+    def as_written(self, name: Hashable) -> Any:
         self.refuse_repeated(name)
+        texts, positions = self._grid.column(self._indexes[name])
         absent = self._options.missing.texts(name)
-        return [None if text in absent else text for text in self._grid.cells(self._indexes[name])]
+        return np.array([None if t in absent else t for t in map(tidy, texts)], object)[positions]
 
     def _place(self, row: int) -> str:
         return f"line {self._grid.lines[row]:,}"

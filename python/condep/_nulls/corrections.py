@@ -7,11 +7,9 @@ rank rises, so it is exact where no smaller p-value was left out, and otherwise 
 import sys
 
 import numpy as np
-from numpy.typing import NDArray
 
 from condep._core.montecarlo import counted_fraction
-
-Floats = NDArray[np.float64]
+from condep._data import Floats
 
 LEVEL = 0.05
 """At which reports and plots say that a row passes."""

@@ -45,6 +45,8 @@ class Job(ABC):
     """What the report calls those whose key is NaN."""
     batch_size = 256
     """The tests in a batch, for each thread."""
+    bytes_per_value = 6.5
+    """About how much memory it holds for each row of a flag."""
     is_sampled = False
     """Whether `run` evaluates a random sample of the tests too, for the inflation factor."""
 

@@ -20,6 +20,7 @@ from condep._scan.bar import ScanBar
 from condep._scan.job import Job, Scannable
 from condep._scan.markers import measure
 from condep._scan.part import Description, Outline, Part
+from condep._scan.pieces import job_of
 from condep._scan.plan import Plan, Share
 from condep._scan.release import release
 from condep._scan.rescans import rescan
@@ -53,7 +54,7 @@ def run_scan(
 ) -> ScanResult:
     """``settings`` has the options that change the rows, for reports and for comparing parts."""
     names = [variable.name for variable in family.pool.tested]
-    job = test.job(family, effort, plan)
+    job = job_of(test, family, effort, plan)
     if plan.n_rescans:
         job.family.check_shuffling()
     description = Description(

@@ -20,15 +20,14 @@ _SHOWN = ("n", "statistic", "df", "log_pvalue", "method")
 
 
 class CountingJob(LoopJob):
+    bytes_per_value = 1.25
     advice: Advice
     """For a table that is past the kernel's limits."""
 
     def __init__(self, test: Test[Any, Any], family: Family[Nominal], effort: Effort) -> None:
         pool, hypotheses = family.pool, family.hypotheses
         if isinstance(hypotheses, Sets):
-            hypotheses.put_alike_together(
-                [2 * v.codes.n_levels + v.codes.has_missing for v in pool.tested]
-            )
+            hypotheses.put_alike_together([2 * v.n_levels + v.has_missing for v in pool.tested])
         if len(pool.given) > 1:
             pool = replace(pool, given=[join_codes(pool.given)])
         super().__init__(test, Family(hypotheses, pool), effort)

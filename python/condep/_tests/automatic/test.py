@@ -34,7 +34,7 @@ class AutomaticTest(CombinedTest):
         return regress(self, question, effort)
 
     def job(self, family: Family[Any], effort: Effort, plan: Plan) -> Job:
-        pool = family.pool
+        pool = family.whole or family.pool
         needs = {choice.of_tested(variable, pool) for variable in pool.tested}
         if max(needs.union(map(choice.of_given, pool.given))) == Need.TABLE:
             return super().job(family, effort, plan)
