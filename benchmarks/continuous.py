@@ -138,11 +138,32 @@ def distance_rows(dcor):
         yield compare(label, partial(ours, x, y, n_resamples), job)
 
 
+def matrix_rows(dcor):
+    def theirs(columns):
+        """Its rowwise function is the quickest way that it has to many pairs."""
+        return [
+            dcor.rowwise(dcor.distance_correlation, columns[:j], np.tile(columns[j], (j, 1)))
+            for j in range(1, len(columns))
+        ]
+
+    for n_rows, n_columns in ((100, 100), (1000, 50), (20_000, 10)):
+        columns = np.random.default_rng(0).normal(size=(n_columns, n_rows))
+        ours = partial(condep.distance_correlation, columns.T, workers=1)
+        row = {"table": f"{n_rows:,} rows x {n_columns}", "condep, ms": 1e3 * best_time(ours)}
+        if dcor:
+            below = ours().to_numpy()[np.tril_indices(n_columns, -1)]
+            np.testing.assert_allclose(below, np.concatenate(theirs(columns)), atol=1e-9)
+            row["dcor, ms"] = 1e3 * best_time(partial(theirs, columns))
+            row["ratio"] = row["dcor, ms"] / row["condep, ms"]
+        yield row
+
+
 def main():
     fast_mine, dcor = peer("fast_mine"), peer("dcor")
     print_table("MIC against fast-mine, one thread", list(mic_rows(fast_mine)))
     print_table("MIC scans against fast-mine, one thread, per pair", list(scan_rows(fast_mine)))
     print_table("Distance correlation against dcor, one thread", list(distance_rows(dcor)))
+    print_table("All pairs of a table against dcor, one thread", list(matrix_rows(dcor)))
     print_table("Against the plain reference", list(reference_rows()))
     print_table("Speed-up from threads", list(thread_rows()))
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condep import distance_correlation
+from condep import Dataset, distance_correlation
 from condep._core import runtime
 from condep._reference import distance as reference
 from continuous_data import count_rejections, oracle_pair, peak_memory_growth, tied_columns
@@ -104,8 +104,8 @@ def test_threads_and_instruction_sets_change_nothing(shape, isa):
 def test_memory_follows_the_rows():
     # One matrix of distances would take 800 MB for the vectors, and 320 GB for the columns.
     growth = peak_memory_growth(
-        "condep.distance_correlation(*rng.normal(size=(2, 10_000, 2)));"
-        "condep.distance_correlation(*rng.normal(size=(2, 200_000)))"
+        "distance_correlation(*rng.normal(size=(2, 10_000, 2)));"
+        "distance_correlation(*rng.normal(size=(2, 200_000)))"
     )
     assert growth < 60e6
 
@@ -135,3 +135,36 @@ def test_a_table_is_called_constant_only_if_all_of_its_columns_are():
     result = distance_correlation({"a": [0, 0, 1, 1], "b": [1] * 4}, y)
     assert (result.statistic, result.notes) == (0, ())
     assert "x[a], x[b]" in distance_correlation({"a": [0] * 4, "b": [1] * 4}, y).notes[0]
+
+
+@pytest.mark.parametrize("n_rows", [1, 2, 9, 70, 600])
+def test_all_pairs_of_a_table(n_rows):
+    rng = np.random.default_rng(n_rows)
+    x, noise, other = rng.normal(size=(3, n_rows))
+    gaps = np.where(rng.random((2, n_rows)) < 0.3, np.nan, 1)
+    frame = pd.DataFrame({"x": x, "curve": x**2 + noise, "ties": np.round(x), "constant": 3})
+    frame = frame.assign(far=1e12 + other, a=gaps[0] * x, b=gaps[1] * noise.round(), none=np.nan)
+    matrix = distance_correlation(frame)
+    assert list(matrix.index) == list(matrix.columns) == list(frame)
+    for first in frame:
+        for second in frame:
+            pair = frame[[first, second]].dropna().to_numpy().T
+            expected = distance_correlation(*pair).statistic if pair.size else np.nan
+            assert matrix.loc[first, second] == pytest.approx(expected, abs=1e-9, nan_ok=True)
+    np.testing.assert_array_equal(distance_correlation(frame.to_numpy(), workers=1), matrix)
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "cause"),
+    [
+        ([1, 2, 3], {}, "must be a table"),
+        ({"a": [1, 2], "b": ["u", "v"]}, {}, "'b' must hold real numbers"),
+        ({"a": [1, 2], "b": [1, None]}, {"missing": "raise"}, "missing values"),
+        ({"a": [1, 2], "b": [1, 2]}, {"n_resamples": 9}, "independence_scan"),
+        ({"a": [], "b": []}, {}, "no rows"),
+        (Dataset({"a": [1, 2], "n": [3, 4]}, counts="n"), {}, "counts"),
+    ],
+)
+def test_all_pairs_refusals(table, options, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        distance_correlation(table, **options)

@@ -31,7 +31,7 @@ Points sorted_points(std::span<const double> values, std::span<const std::int64_
   bool sorts = true;
   double before = values[order[0]];
   for (const std::int64_t row : order) {
-    sorts = sorts && !seen[row] && before <= values[row];
+    sorts = sorts && !seen[row] && (before <= values[row] || std::isnan(values[row]));
     seen[row] = 1;
     before = values[row];
   }
@@ -78,6 +78,30 @@ py::array distance_correlations_of(const Array<double>& x, const Array<std::int6
   return to_array(std::move(found));
 }
 
+// `columns` and `orders` have a row for each column. An order puts NaN last.
+py::array matrix_of(const Array<double>& columns, const Array<std::int64_t>& orders,
+                    const Effort& effort, const py::function& report) {
+  require(columns.ndim() == 2 && columns.size() > 0 && orders.size() == columns.size(),
+          "Each column needs its order.");
+  const auto size = columns.shape(0);
+  const auto n = static_cast<std::size_t>(columns.shape(1));
+  require(n <= kMostRows, "A sample has too many rows.");
+  std::vector<Points> all;
+  for (std::size_t start = 0; start < as_span(columns).size(); start += n) {
+    Points column =
+        sorted_points(as_span(columns).subspan(start, n), as_span(orders).subspan(start, n));
+    require(std::ranges::none_of(column.values, [](double value) { return std::isinf(value); }),
+            "A value is infinite.");
+    const auto n_missing = std::ranges::count_if(column.values, [](double x) { return x != x; });
+    column.order = column.order.first(n - static_cast<std::size_t>(n_missing));
+    all.push_back(column);
+  }
+  return to_array(without_gil([&] {
+           return distance_correlation_matrix(all, effort.workers, KernelScope::relay_to(report));
+         }))
+      .reshape({size, size});
+}
+
 py::tuple neighbour_blocks_of(const Array<double>& points, std::size_t largest) {
   const Points sample = as_points(points);
   Blocks blocks = without_gil([&] { return neighbour_blocks(sample, largest); });
@@ -93,6 +117,8 @@ void bind_distance(py::module_ module) {
              "y_order"_a, "block_ends"_a, "effort"_a, "report"_a);
   module.def("distance_correlations", distance_correlations_of, "x"_a, "x_order"_a, "ys"_a,
              "y_orders"_a, "workers"_a);
+  module.def("distance_correlation_matrix", matrix_of, "columns"_a, "orders"_a, "effort"_a,
+             "report"_a);
   module.def("neighbour_blocks", neighbour_blocks_of, "points"_a, "largest"_a);
 }
 

@@ -17,7 +17,14 @@ struct DistanceCorrelation {
                                                        std::span<const std::uint32_t> block_ends,
                                                        const Effort& effort, const Report& report);
 
-// Throws as that would for too much work, before the caller sorts or fits its columns.
+// The matrix of the statistics of all pairs of columns, each on the rows where neither is NaN, or
+// NaN if there is none. Each column's order lists its other rows only.
+[[nodiscard]] std::vector<double> distance_correlation_matrix(std::span<const Points> columns,
+                                                              unsigned workers,
+                                                              const Report& report);
+
+// Throws as distance_correlation would for too much work, before the caller sorts or fits its
+// columns.
 void check_distance_correlation(std::size_t n, std::size_t x_dimensions, std::size_t y_dimensions,
                                 std::size_t n_resamples);
 

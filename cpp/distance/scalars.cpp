@@ -43,8 +43,8 @@ ScalarDistances::ScalarDistances(const Points& sample)
   }
 }
 
-ScalarProducts::ScalarProducts(const ScalarDistances& x, const ScalarDistances& y, WorkMeter& meter)
-    : x_(x), y_(y), tally_(&meter) {
+ScalarProducts::ScalarProducts(const ScalarDistances& x, const ScalarDistances& y, WorkMeter* meter)
+    : x_(x), y_(y), tally_(meter) {
   std::size_t n_nodes = 0;
   for (std::size_t width = x.order.size(); width > 1;) {
     level_starts_.push_back(n_nodes);

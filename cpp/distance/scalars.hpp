@@ -16,7 +16,7 @@ struct ScalarDistances : Distances {
 // One thread's work space for Σ |x_i − x_j| |y_i − y_j|, in O(n log n) time.
 class ScalarProducts {
  public:
-  ScalarProducts(const ScalarDistances& x, const ScalarDistances& y, WorkMeter& meter);
+  ScalarProducts(const ScalarDistances& x, const ScalarDistances& y, WorkMeter* meter);
 
   // Row i of x meets row partners[i] of y.
   [[nodiscard]] double operator()(std::span<const std::uint32_t> partners);

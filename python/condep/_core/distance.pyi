@@ -23,6 +23,9 @@ def distance_correlation(
 def distance_correlations(
     x: _Floats, x_order: NDArray[np.intp], ys: _Floats, y_orders: NDArray[np.intp], workers: int
 ) -> _Floats: ...
+def distance_correlation_matrix(
+    columns: _Floats, orders: NDArray[np.intp], effort: Effort, report: _Report
+) -> _Floats: ...
 def neighbour_blocks(
     points: _Floats, largest: int
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]: ...

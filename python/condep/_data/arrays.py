@@ -1,19 +1,22 @@
 """Turns the arrays that a continuous measure takes into a question."""
 
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Hashable
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
 from condep._base.checks import check_choice
 from condep._base.choices import Missing
+from condep._base.messages import message
+from condep._data.dataset import store_of
 from condep._data.encoding import encode, is_declared_categorical
+from condep._data.names import resolve_columns
 from condep._data.numbers import measure
 from condep._data.question import Question
 from condep._data.sources import ColumnsSource, as_source, library_of
 from condep._data.store import MISSING, check_droppable
-from condep._data.variables import Variable
+from condep._data.variables import Numeric, Variable
 
 type Values = Any
 """A list, a NumPy array, a pandas or polars Series, or a pyarrow array."""
@@ -46,6 +49,28 @@ def split_columns(values: Values, name: str) -> dict[str, Values]:
     return {f"{name}[{shown(key)}]": column for key, column in parts.items()}
 
 
+def numeric_columns(table: Any, missing: Missing) -> list[Numeric]:
+    """Return every column of a table, but for those that are tested only by name."""
+    if isinstance(table, list | tuple):
+        table = np.array(table, dtype=object)
+    if len(getattr(table, "shape", (0, 0))) != 2:
+        raise ValueError("Without y, x must be a table, whose columns are compared in pairs.")
+    store = store_of(table, {"missing": None if missing == "drop" else missing})
+    if store.counts or store.design:
+        raise ValueError(message("Distance correlation cannot allow for `counts` or a `design`."))
+    names = resolve_columns(store, None, None)
+    if not (store.n_total and names):
+        raise ValueError(f"The data have no {'rows' if names else 'columns'}.")
+    return [store.numeric(name) or _refuse_labels(name) for name in names]
+
+
+def _refuse_labels(name: Hashable) -> NoReturn:
+    raise TypeError(
+        f"Column {name!r} must hold real numbers. Convert text, dates or ordered "
+        "categories to numbers first."
+    )
+
+
 def ask_arrays(
     arguments: dict[str, Values], missing: Missing, given: Collection[str] = ()
 ) -> Question[Any]:
@@ -64,10 +89,7 @@ def ask_arrays(
             labels = encode(values, shown, None)
             variables.append(labels.with_missing_as_level() if missing == "category" else labels)
         elif numeric is None:
-            raise TypeError(
-                f"Column {shown!r} must hold real numbers. Convert text, dates or ordered "
-                "categories to numbers first."
-            )
+            _refuse_labels(shown)
         else:
             variables.append(numeric)
     if missing != "drop":

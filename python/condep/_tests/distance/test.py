@@ -54,6 +54,15 @@ def _coordinates(columns: Sequence[Numeric]) -> Floats:
     return np.stack([column.shifted() for column in columns])
 
 
+def correlate_all(columns: Sequence[Numeric], effort: Effort, progress: bool | None) -> Floats:
+    """Return the matrix of all pairs' statistics, each on the pair's complete rows."""
+    values = np.stack([v.values if v.has_missing else v.shifted() for v in columns])
+    with Advice("Use fewer columns, or a sample of the rows."):
+        return resample(
+            kernels.distance_correlation_matrix, effort, progress, values, values.argsort()
+        )
+
+
 @dataclass
 class DistanceTest(ContinuousTest[DistanceCorrelationResult]):
     n_first: int = 1
