@@ -14,6 +14,7 @@ TOPICS = (
     "default_scans",
     "continuous",
     "discovery",
+    "selection",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

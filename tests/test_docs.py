@@ -26,7 +26,7 @@ SESSION = re.compile(r"^```console\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ condep (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 LINK = re.compile(r"\]\(((?!https?:)[^)\s]+)\)")
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-PEERS = ("pgmpy", "causallearn", "tigramite")
+PEERS = ("pgmpy", "causallearn", "sklearn", "tigramite")
 
 
 def modules_with_examples():

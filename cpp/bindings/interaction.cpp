@@ -1,4 +1,5 @@
 #include "bindings/columns.hpp"
+#include "interaction/joint_information.hpp"
 #include "interaction/methods.hpp"
 #include "interaction/occupied.hpp"
 
@@ -83,6 +84,28 @@ void bind_interaction(py::module_ module) {
       .def("measures", measures, kernel)
       .def("fit", fit, "with_merged"_a = false, kernel)
       .def("fitted_cells", fitted_cells);
+
+  // The columns come as a tuple, which nobody can empty while it is kept alive.
+  py::class_<JointInformation>(module, "JointInformation")
+      .def(py::init([](const py::tuple& columns, const Codes& target, unsigned workers) {
+             const SampleArguments arguments(columns.cast<CodesList>(), {&target}, nullptr);
+             const Sample sample = arguments.sample();
+             require(sample.n_rows() && std::ranges::none_of(sample.columns, &Column::has_missing),
+                     "There must be rows, and no missing value.");
+             return without_gil([&] {
+               return JointInformation(sample.tested(), sample.given()[0],
+                                       checked_workers(workers));
+             });
+           }),
+           "columns"_a, "target"_a, "workers"_a, py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
+      .def(
+          "with_column",
+          [](const JointInformation& self, std::uint32_t partner, unsigned workers) {
+            require(partner < self.n_columns(), "There is no such column.");
+            return to_array(
+                without_gil([&] { return self.with(partner, checked_workers(workers)); }));
+          },
+          "partner"_a, "workers"_a);
 
   module.attr("METHODS") = py::tuple(py::cast(kMethods));
   module.attr("RANKINGS") = py::tuple(py::cast(kRankings));

@@ -14,6 +14,10 @@ class Measures:
     information: float
     distance: float
 
+class JointInformation:
+    def __init__(self, columns: tuple[Codes, ...], target: Codes, workers: int) -> None: ...
+    def with_column(self, partner: int, workers: int) -> NDArray[np.float64]: ...
+
 class Model:
     statistic: float
     df: float

@@ -17,7 +17,7 @@ from condep._tests.independence.result import IndependenceResult
 SMALLEST_PVALUE = 1e-3
 _DECISION_BUDGET = 2e5  # Estimated nanoseconds for the digits of a p-value near a decision.
 _LARGEST_PVALUE = 0.99  # Below 1, it spares the digits of whichever combined test is the weaker.
-_FEWEST_ROWS_IN_A_STRATUM = 4  # On average, for a table that has lost most rows to be believed.
+FEWEST_ROWS_IN_A_STRATUM = 4  # On average, for a table that has lost most rows to be believed.
 
 
 type Answer = tuple[float, float, float]
@@ -79,6 +79,6 @@ def _is_too_thin(result: IndependenceResult) -> bool:
     """Say whether the conditions cut the rows so finely that most can show nothing."""
     return (
         result.n_strata is not None
-        and _FEWEST_ROWS_IN_A_STRATUM * result.n_strata > result.n
+        and FEWEST_ROWS_IN_A_STRATUM * result.n_strata > result.n
         and 2 * result.n_informative < result.n
     )

@@ -1,0 +1,1 @@
+"""Chooses features by scans. Nothing here needs scikit-learn."""
