@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from condep._base.checks import import_extra
-from condep._base.reports import printable
+from condep._base.reports import format_label
 
 if TYPE_CHECKING:
     import matplotlib.axes
@@ -122,15 +122,9 @@ def largest_groups(scores: Any, groups: Any, most: int) -> Any:
     return np.sort(np.argsort(-np.bincount(groups, scores), kind="stable")[:most])
 
 
-def _spell(label: object) -> str:
-    if isinstance(label, float):  # pandas turns whole numbers into floats where some are missing.
-        return str(label).removesuffix(".0")
-    return "missing" if label is None else printable(label)
-
-
 def shorten(text: object, most: int) -> str:
     parts = text if isinstance(text, tuple) else (text,)  # A joint variable has several.
-    shown = ", ".join(map(_spell, parts))
+    shown = ", ".join("missing" if part is None else format_label(part) for part in parts)
     return shown if len(shown) <= most else shown[: most - 1] + "…"
 
 

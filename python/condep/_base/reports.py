@@ -28,6 +28,11 @@ def printable(text: object) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
 
 
+def format_label(label: object) -> str:
+    """Return a level as text. pandas turns whole numbers into floats where some are missing."""
+    return str(label).removesuffix(".0") if isinstance(label, float) else printable(label)
+
+
 def format_names(names: Iterable[object], most: int = 8) -> str:
     listed = [printable(name) for name in names]
     if len(listed) > most:

@@ -48,7 +48,7 @@ def _scale_axis(panels: Any, name: str, values: Any, ranks: bool | None) -> str:
     values = np.sort(np.asarray(values, np.float64))
     knots = np.unique(values[np.linspace(0, len(values) - 1, _MOST_KNOTS).round().astype(int)])
     by_rank = len(knots) > 2 and (_is_crowded(values) if ranks is None else ranks)
-    pad = 0.05 * (knots[-1] - knots[0]) or 0.5
+    pad = max(0.05 * (knots[-1] - knots[0]) or 0.5, 1e-14 * abs(knots[0]))
     settings: dict[str, Any] = {"lim": (knots[0] - pad, knots[-1] + pad)}
     if by_rank:
         shares = (
@@ -61,7 +61,9 @@ def _scale_axis(panels: Any, name: str, values: Any, ranks: bool | None) -> str:
             partial(np.interp, xp=ends, fp=places),
             partial(np.interp, xp=places, fp=ends),
         )
-        ticks = _round_ticks(forward, back(np.linspace(shares[0], shares[-1], 5)))
+        # Ticks stand at values that occur, since a gap beside a run of ties is stretched.
+        wanted = np.linspace(shares[0], shares[-1], 5)
+        ticks = _round_ticks(forward, knots[np.abs(shares - wanted[:, None]).argmin(axis=1)])
         settings = {"ticks": ticks, "ticklabels": list(map(_tick_label, ticks))} | settings
     for panel in panels:
         if by_rank:

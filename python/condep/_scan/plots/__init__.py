@@ -74,7 +74,7 @@ def _plot_rows(findings: Findings, count: int, as_bars: bool, ax: Axes | None) -
     sheet = plot_estimates(ax, measures, labels, pvalues, findings.passes, as_bars=as_bars)
     heading = f"The first {len(rows):,} of {findings.part.n_tests:,} tests"
     if len(rows) == findings.part.n_tests:
-        heading = f"All {len(rows):,} tests"
+        heading = f"All {len(rows):,} tests" if len(rows) > 1 else "One test"
     if not findings.passes[chosen].all():
         heading += f"\n{'Pale bars' if as_bars else 'Open squares'}: {findings.rule('>')}"
     sheet.heading(heading)

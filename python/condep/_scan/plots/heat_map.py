@@ -61,7 +61,7 @@ def plot_heat_map(findings: Findings, count: int | None, ax: Axes | None) -> Fig
 
     longest = max(across.n_cells, down.n_cells)
     inches = min(0.42, 6 / longest)
-    margin = 0.06 * min(max(len(findings.name(j)) for j in used.flat[:200]), 40)
+    margin = 0.075 * min(max(len(findings.name(j)) for j in used.flat[:200]), 40)
     width, height = (max(inches * side.n_cells, 1.7) + margin for side in (across, down))
     sheet = Sheet(ax, (max(width + 0.4 + 0.85 * len(measures), 5), height + 0.7))
     panel = sheet.panel

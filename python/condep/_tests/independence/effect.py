@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from condep._base.reports import printable
+from condep._base.reports import format_label, printable
 from condep._data import Nominal, Variable
 from condep._data.variables import as_objects
 
@@ -47,14 +47,9 @@ def effect_of(
     return Effect(name, estimate, low, high, levels)
 
 
-def _shown(label: Any) -> str:
-    """pandas turns whole numbers into floats where some are missing."""
-    return printable(label).removesuffix(".0") if isinstance(label, float) else printable(label)
-
-
 @lru_cache(typed=True)
 def _versus(level: Any, reference: Any) -> str:
-    return f"{_shown(level)[:_LONGEST_LABEL]} vs {_shown(reference)[:_LONGEST_LABEL]}"
+    return f"{format_label(level)[:_LONGEST_LABEL]} vs {format_label(reference)[:_LONGEST_LABEL]}"
 
 
 def contrast(variable: Variable) -> str:
@@ -69,9 +64,11 @@ def report_lines(effect: Effect, remark: str = "") -> list[tuple[str, str]]:
         text += f" (95% CI {effect.low:.3g} to {effect.high:.3g})"
     levels = [(printable(name), labels) for name, labels in effect.levels.items()]
     if effect.name == RANK_CORRELATION:
-        rising = (f"{name} from {_shown(x[0])} to {_shown(x[-1])}" for name, x in levels)
+        rising = (
+            f"{name} from {format_label(x[0])} to {format_label(x[-1])}" for name, x in levels
+        )
         label, detail = "correlation", ", ".join(["partial, of ranks", *rising])
     else:
         label = ODDS_RATIO if effect.name == ODDS_RATIO else "obs/expected"
-        detail = "for " + " with ".join(f"{name} = {_shown(x[-1])}" for name, x in levels)
+        detail = "for " + " with ".join(f"{name} = {format_label(x[-1])}" for name, x in levels)
     return [(label, text + remark), ("", detail)]
