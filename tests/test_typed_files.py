@@ -6,13 +6,15 @@ import pickle
 import sqlite3
 from compression import zstd
 from contextlib import closing
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
 from pyarrow import parquet
-from scipy.io import savemat
+from scipy.io import mmwrite, savemat
 
 import condep
 from condep._files import parquet as parquet_reader
@@ -140,6 +142,29 @@ def test_a_parquet_file_that_changes_never_gives_the_new_values(parquet_path):
             table["id"]
 
 
+@pytest.mark.parametrize("catalogue", ["survey.sas7bcat", "formats.sas7bcat"])
+def test_a_sas_catalogue_labels_the_data_beside_it(tmp_path, catalogue):
+    """ReadStat's writer made the two files, from four invented rows."""
+    folder, path = Path(__file__).parent / "sas", tmp_path / "survey.sas7bdat.gz"
+    path.write_bytes((folder / path.name).read_bytes())
+    assert cells(condep.read(path), "smoke") == [3, 1, 2, 1]
+
+    content = gzip.decompress((folder / "survey.sas7bcat.gz").read_bytes())
+    (tmp_path / catalogue).write_bytes(content)
+    table = condep.read(path)
+    assert cells(table, "smoke") == ["Current", "Never", "Former", "Never"]
+    assert cells(table, "sex") == ["Female", "Male", "Male", "Female"]
+    assert table.notes == (f"Value labels are from {catalogue!r}.",)
+    with pytest.raises(ValueError, match="99 for 'Refused'"):
+        table["age"]
+    assert cells(condep.read(path, na_values={"age": ["Refused"]}), "age") == [40, None, 61, 35]
+
+    (tmp_path / catalogue).write_bytes(content[:100])
+    table = condep.read(path)
+    assert cells(table, "smoke") == [3, 1, 2, 1]
+    assert "cannot be read" in table.notes[0]
+
+
 def write_database(path):
     with closing(sqlite3.connect(path)) as database:
         database.execute("create table t (x)")
@@ -154,6 +179,15 @@ def write_database(path):
         ("t.json.gz", FRAME.to_json, "JSON"),
         ("t.npy", lambda path: np.save(path, np.eye(2)), "NumPy"),
         ("t.mat", lambda path: savemat(path, {"x": np.eye(2)}), "MATLAB"),
+        ("t.txt", lambda path: FRAME.to_json(path, orient="records", indent=2), "JSON"),
+        ("t.txt", lambda path: FRAME.to_json(path, orient="records", lines=True), "JSON"),
+        ("t.dat", lambda path: FRAME.to_pickle(path, protocol=2), "pickle"),
+        ("t.html", FRAME.to_html, "HTML"),
+        ("t.mtx", lambda path: mmwrite(path, np.eye(2)), "mmread"),
+        *(
+            ("t.csv", partial(FRAME.to_csv, compression=kind), f"ends in .{kind}")
+            for kind in ("bz2", "xz")
+        ),
         ("t.db", write_database, "SQLite"),
         ("t.csv.tar.gz", FRAME.to_csv, "tar archive"),
         ("t.csv", FRAME.to_parquet, "Parquet, .* ends in .parquet"),
@@ -173,3 +207,8 @@ def test_text_is_read_under_any_other_ending(tmp_path):
     (tmp_path / "t.csv.zst").write_bytes(zstd.compress(b"PAR1,X\na,b\n"))
     for name in ("t.mat", "t.csv.zst"):
         assert cells(condep.read(tmp_path / name), "X") == ["b"]
+
+
+def test_a_line_of_json_above_a_table_can_be_skipped():
+    content = io.BytesIO(b'{"version": 2}\nx,y\na,b\n')
+    assert cells(condep.read(content, skip_rows=1), "y") == ["b"]

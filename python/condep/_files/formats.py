@@ -16,7 +16,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from condep._base.reports import format_names
-from condep._files.labelled import read_labelled
+from condep._files.labelled import catalogue_beside, read_labelled
 from condep._files.options import Options
 from condep._files.parquet import read_parquet
 from condep._files.pgen import read_pgen
@@ -58,8 +58,9 @@ def _text(ending: str = "") -> _Format:
     return _Format("delimited text", _OF_CELLS | {"sep", "encoding"}, read)
 
 
-def _labelled(function: str, kind: str) -> _Format:
-    return _Format(kind, frozenset({"encoding"}), partial(read_labelled, function, kind))
+def _labelled(function: str, kind: str, catalogue: Path | None = None) -> _Format:
+    read = partial(read_labelled, function, kind, catalogue=catalogue)
+    return _Format(kind, frozenset({"encoding"}), read)
 
 
 _TEXT = _text()
@@ -72,7 +73,6 @@ _FORMATS = {
     **dict.fromkeys((".parquet", ".pq"), _PARQUET),
     **dict.fromkeys((".sav", ".zsav"), _labelled("read_sav", "an SPSS file")),
     ".dta": _labelled("read_dta", "a Stata file"),
-    ".sas7bdat": _labelled("read_sas7bdat", "a SAS file"),
     ".xpt": _labelled("read_xport", "a SAS transport file"),
 }
 _DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
@@ -127,6 +127,8 @@ def open_file(file: Any) -> Opened:
         *(zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile),
     ) as error:
         raise ValueError(f"Cannot decompress {origin}: {error}") from None
+    if suffix == ".sas7bdat":
+        return _labelled("read_sas7bdat", "a SAS file", catalogue_beside(path)).of(content, origin)
     return (_FORMATS.get(suffix) or _text(suffix)).of(content, origin)
 
 

@@ -4,6 +4,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Hashable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -95,7 +96,12 @@ def _refuse_no_answer(name: Hashable, labels: Mapping[Any, str]) -> None:
 
 
 def read_labelled(
-    function: str, kind: str, content: bytes, options: Options, origin: str
+    function: str,
+    kind: str,
+    content: bytes,
+    options: Options,
+    origin: str,
+    catalogue: Path | None = None,
 ) -> LabelledTable:
     """``function`` is pyreadstat's. It reads the values that a file declares missing as such."""
     pyreadstat = import_extra("pyreadstat", "io")
@@ -110,8 +116,36 @@ def read_labelled(
     # ReadStat passes over an end that is cut among the labels.
     if content.startswith(b"<stata_dta>") and b"</stata_dta>" not in content[-64:]:
         raise ValueError(f"The file {origin} is cut short.")
-    labels = about.variable_value_labels
-    return LabelledTable(frame.infer_objects(), labels, about.variable_measure, options)
+    labels, notes = about.variable_value_labels, list[str]()
+    if catalogue and about.variable_to_label:
+        labels, notes = _labels_in(catalogue, about.variable_to_label, options, pyreadstat)
+    table = LabelledTable(frame.infer_objects(), labels, about.variable_measure, options)
+    table.notes += tuple(notes)
+    return table
+
+
+def catalogue_beside(path: Path) -> Path | None:
+    """SAS keeps value labels in a file that bears the name of the data, or its default name."""
+    stem = path.name[: path.name.lower().rfind(".sas7bdat")]
+    names = (f"{stem}.sas7bcat", f"{stem}.SAS7BCAT", "formats.sas7bcat", "FORMATS.SAS7BCAT")
+    return next(filter(Path.is_file, map(path.with_name, names)), None)
+
+
+def _labels_in(
+    catalogue: Path, formats: Mapping[str, str], options: Options, pyreadstat: Any
+) -> tuple[dict[str, Any], list[str]]:
+    """Return each column's labels, and a note. The data are whole without them."""
+
+    def bare(name: str) -> str:
+        return name.rstrip(".0123456789").upper()  # SMOKE8. is SMOKE at a width of 8.
+
+    try:
+        about = pyreadstat.read_sas7bcat(catalogue, encoding=options.encoding)[1]
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        return {}, [f"Columns hold their codes, since {catalogue.name!r} cannot be read: {error}."]
+    known = {bare(name): labels for name, labels in about.value_labels.items()}
+    labels = {name: known[bare(own)] for name, own in formats.items() if bare(own) in known}
+    return labels, [f"Value labels are from {catalogue.name!r}."] * bool(labels)
 
 
 def _check_xport(content: bytes, n_read: int, origin: str) -> None:
