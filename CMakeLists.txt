@@ -13,9 +13,20 @@ set(PYBIND11_FINDPYTHON ON)
 find_package(pybind11 CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
+# The build requirement cmeel-eigen holds Eigen's headers. Without it, the system's will do.
+execute_process(
+  COMMAND "${Python_EXECUTABLE}" -c
+          "from importlib.metadata import distribution as d; print(d('cmeel-eigen').locate_file(''))"
+  OUTPUT_VARIABLE site OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_path(EIGEN_HEADERS Eigen/Cholesky HINTS "${site}/cmeel.prefix/include" PATH_SUFFIXES eigen3
+          REQUIRED)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/*.cpp)
 pybind11_add_module(_core NO_EXTRAS ${sources})
 target_include_directories(_core PRIVATE cpp)
+# Eigen is slow to compile, so only these sources see it.
+set_source_files_properties(cpp/numerics/ldl.cpp cpp/numerics/orthonormal.cpp PROPERTIES
+  COMPILE_OPTIONS "$<IF:$<BOOL:${MSVC}>,/I,-isystem>${EIGEN_HEADERS}")
 target_link_libraries(_core PRIVATE Threads::Threads)
 
 if(MSVC)

@@ -2,6 +2,7 @@
 #include "epistasis/background.hpp"
 #include "epistasis/refit.hpp"
 #include "epistasis/tester.hpp"
+#include "numerics/blas.hpp"
 
 namespace condep::bindings {
 namespace {
@@ -15,6 +16,19 @@ struct HeldStudy {
 };
 
 Values as_values(const Array<double>& array) { return {array.data(), array.data() + array.size()}; }
+
+void use_scipys_blas() {
+  const py::dict capsules = py::module_::import("scipy.linalg.cython_blas").attr("__pyx_capi__");
+  const auto routine = [&](const char* name) {
+    const py::capsule capsule = capsules[name];
+    // A capsule's name is its routine's signature.
+    if (std::string_view(capsule.name()).find(", int *") == std::string_view::npos)
+      throw std::runtime_error(
+          "This SciPy's BLAS has 64-bit integers, and condep needs 32-bit ones.");
+    return capsule.get_pointer();
+  };
+  use_blas(routine("dgemm"), routine("dgemv"), routine("dsyrk"));
+}
 
 // A column is a tuple: the fields of a Description.
 Description describe(py::handle column, const Array<std::uint32_t>& rows, py::list& owners) {
@@ -48,6 +62,7 @@ std::unique_ptr<HeldStudy> make_study(bool is_binary, const Array<std::uint32_t>
               all_below(as_span(groups), as_span(rows).size()) && dispersions.first > 0 &&
               dispersions.second > 0,
           "The target, its terms and its groups do not belong together.");
+  use_scipys_blas();
   auto held = std::make_unique<HeldStudy>();
   std::vector<Description> descriptions;
   for (const py::handle column : columns)

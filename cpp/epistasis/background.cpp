@@ -20,10 +20,10 @@ void write_score_terms(const Factor& factor, const Target& target, std::span<flo
   design.by_row.push_back(target.terms[0]);
   for (const Values& function : functions) design.by_row.push_back(function.data());
 
-  Predictor predictor = target.fit;
+  Predictor predictor;
   LeastSquares solved;
-  target.update(used, predictor);
-  target.converge(design, design.size(), kDecrement, used, predictor, solved);
+  target.restrict_to(used, predictor);
+  target.converge(design, design.size(), used, predictor, solved);
   target.step(solved, design.size(), used, predictor);
   double n_used = 0, squares = 0;
   for (std::size_t i = 0; i < n; ++i)

@@ -35,6 +35,9 @@ inline constexpr double kNothing = 1e-13;
 // A logistic fit ends once Newton's step is this small, as a χ². That step is then allowed for
 // without being taken, which leaves an error of higher order.
 inline constexpr double kDecrement = 0.01;
+// So is a step in the covariates' effects that moves the logits by less than this, in root mean
+// square.
+inline constexpr double kSlightShift = 0.03;
 // Weights are near others if they differ by less than this share, on average.
 inline constexpr double kNearWeights = 0.1;
 // Where the terms separate cases from controls, each step brings the rest e times closer to 0.

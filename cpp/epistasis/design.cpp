@@ -29,10 +29,17 @@ void Design::keep_first(std::size_t n_terms) {
 }
 
 Values Design::sum_in_cells(const double* column, const Values& weights) const {
-  Values sums(2 * n_cells);  // Twice, so that neighbours in one cell need not wait.
-  for (std::size_t i = 0; i < cells.size(); ++i)
-    sums[i % 2 * n_cells + cells[i]] += weights[i] * column[i];
-  for (std::size_t c = 0; c < n_cells; ++c) sums[c] += sums[n_cells + c];
+  constexpr std::size_t kCopies = 4;  // So that neighbours in one cell need not wait.
+  Values sums(kCopies * n_cells);
+  const double* w = weights.data();
+  double* sum = sums.data();
+  const std::size_t n_whole = cells.size() / kCopies * kCopies;
+  for (std::size_t i = 0; i < n_whole; i += kCopies)
+    for (std::size_t k = 0; k < kCopies; ++k)
+      sum[kCopies * cells[i + k] + k] += w[i + k] * column[i + k];
+  for (std::size_t i = n_whole; i < cells.size(); ++i) sum[kCopies * cells[i]] += w[i] * column[i];
+  for (std::size_t c = 0; c < n_cells; ++c)
+    sum[c] = std::accumulate(sum + kCopies * c, sum + kCopies * (c + 1), 0.0);
   sums.resize(n_cells);
   return sums;
 }
@@ -41,30 +48,32 @@ Values Design::gram(const Values& weights) const {
   const std::size_t p = size(), n_dense = by_row.size(),
                     n_basis = basis ? basis->terms().size() : 0;
   Values found(p * p);
-  const double ratio = precedent && n_basis ? ratio_if_near(weights, precedent->weights) : 0;
+  const double ratio = is_apart && precedent ? ratio_if_near(weights, precedent->weights) : 0;
   const bool has_most_rows = unused && 4 * unused->size() < weights.size();
-  const std::size_t n_known = ratio > 0 || has_most_rows ? n_basis : 0;
+  const std::size_t n_known = ratio > 0 || (has_most_rows && n_dense < 2 * n_basis) ? n_basis : 0;
   if (ratio > 0) {
     for (std::size_t i = 0; i < n_known; ++i)
       for (std::size_t j = 1; j <= i; ++j)
         found[i * p + j] = ratio * precedent->gram[i * n_basis + j];
   } else if (n_known) {
-    const Values known = basis->products_without(*unused);
+    const Values known = basis->products_in(*unused);
     for (std::size_t i = 0; i < n_known; ++i)
-      std::copy_n(&known[i * basis->stride()], i + 1, &found[i * p]);
+      for (std::size_t j = 0; j <= i; ++j) found[i * p + j] = (i == j) - known[i * n_known + j];
   }
-  const Values dense = products(Terms(by_row).subspan(n_known), by_row, weights, n_known);
+  const Values dense = n_known ? products(Terms(by_row).subspan(n_known), by_row, weights)
+                               : own_products(by_row, weights);
   for (std::size_t i = n_known; i < n_dense; ++i)
     std::copy_n(&dense[(i - n_known) * n_dense], i + 1, &found[i * p]);
   if (by_cell.empty()) return found;
 
   // The first term is the constant, so its sums also give the cells' weights.
-  const Values of_basis = n_basis ? basis->sum_in_cells(cells, n_cells, weights) : Values();
+  const auto rough = is_apart ? basis->sum_in_cells(cells, n_cells, weights) : std::vector<float>();
   Values sums(n_cells), masses;
   for (std::size_t j = 0; j < p; ++j) {
-    if (j >= n_basis && j < n_dense) sums = sum_in_cells(by_row[j], weights);
+    const bool is_rough = is_apart && j > 0 && j < n_basis;
+    if (!is_rough && j < n_dense) sums = sum_in_cells(by_row[j], weights);
     for (std::size_t c = 0; c < n_cells; ++c) {
-      if (j < n_basis) sums[c] = of_basis[c * basis->stride() + j];
+      if (is_rough) sums[c] = rough[c * basis->stride() + j];
       if (j < n_basis && ratio > 0) found[j * p] += sums[c] * by_row[0][0];
       if (j == 0) masses.push_back(sums[c] / by_row[0][0]);
       if (j >= n_dense) sums[c] = masses[c] * by_cell[j - n_dense][c];

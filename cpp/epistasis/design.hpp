@@ -1,7 +1,7 @@
 #pragma once
 #include <optional>
 
-#include "epistasis/algebra.hpp"
+#include "epistasis/terms.hpp"
 
 namespace condep::epistasis {
 
@@ -20,8 +20,10 @@ struct Design {
   // have 1.
   const Basis* basis = nullptr;
   std::optional<std::span<const std::uint32_t>> unused;
-  // It stands in for the basis's own products while the weights stay near its. That is only for
-  // terms by cell that the basis hardly predicts: nothing about those then depends on the products.
+  // Whether the other terms are by cell, and the basis hardly predicts them. Little about them then
+  // depends on the basis's products, so those may be rough.
+  bool is_apart = false;
+  // If so, this stands in for the basis's own products while the weights stay near its.
   const Precedent* precedent = nullptr;
 
   [[nodiscard]] std::size_t size() const { return by_row.size() + by_cell.size(); }

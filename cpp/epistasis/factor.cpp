@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "epistasis/constants.hpp"
+#include "numerics/orthonormal.hpp"
 #include "numerics/special.hpp"
 #include "runtime/isa.hpp"
 
@@ -19,22 +20,6 @@ std::size_t count_of(std::span<const std::uint8_t> codes, std::size_t level) {
     count = sum;
   });
   return count;
-}
-
-// Makes a function of the levels orthonormal to the earlier ones, and returns its former norm.
-double orthonormalise(Values& function, const std::vector<Values>& earlier, const Values& shares) {
-  const auto dot = [&](const Values& other) {
-    double sum = 0;
-    for (std::size_t a = 0; a < shares.size(); ++a) sum += shares[a] * function[a] * other[a];
-    return sum;
-  };
-  for (const Values& other : earlier) {
-    const double along = dot(other);
-    for (std::size_t a = 0; a < shares.size(); ++a) function[a] -= along * other[a];
-  }
-  const double norm = std::sqrt(dot(function));
-  for (double& value : function) value = norm > 0 ? value / norm : 0;
-  return norm;
 }
 
 }  // namespace
@@ -80,16 +65,27 @@ void Factor::tabulate(std::span<const std::uint8_t> codes) {
 
   const bool is_ordered = !own_.scores.empty();
   n_crossed = std::min(levels.size() - 1, is_ordered ? kMostPowers : kMostContrasts);
-  table_.emplace_back(n_levels, 1.0);
-  for (std::size_t k = 0; k < n_crossed; ++k) {
-    Values function = is_ordered ? own_.scores : indicator(k);
-    for (std::size_t a = 0; is_ordered && k > 0 && a < n_levels; ++a)
-      function[a] = table_[1][a] * table_[k][a];
-    const double norm = orthonormalise(function, table_, shares);
-    if (is_ordered && k == 0 && norm > 0) unit = 1 / norm;
-    table_.push_back(std::move(function));
+  // The powers are of scores from −1 to 1, and weighted so that sums over levels are means.
+  double centre = 0, reach = 0;
+  for (const auto a : levels) centre += is_ordered ? shares[a] * own_.scores[a] : 0;
+  for (const auto a : levels)
+    reach = std::max(reach, is_ordered ? std::abs(own_.scores[a] - centre) : 0);
+  const std::size_t height = levels.size();
+  Values columns(height * (n_crossed + 1));
+  for (std::size_t place = 0; place < height; ++place) {
+    const double root = columns[place] = std::sqrt(shares[levels[place]]);
+    const double score = reach > 0 ? (own_.scores[levels[place]] - centre) / reach : 0;
+    for (std::size_t k = 0; k < n_crossed; ++k)
+      columns[(k + 1) * height + place] =
+          is_ordered ? score * columns[k * height + place] : root * (place == k);
   }
-  table_.erase(table_.begin());
+  const Values norms = orthonormalise(columns, height);
+  if (reach > 0) unit = 1 / (norms[1] * reach);
+  table_.assign(n_crossed, Values(n_levels));
+  for (std::size_t k = 0; k < n_crossed; ++k)
+    for (std::size_t place = 0; place < height; ++place)
+      table_[k][levels[place]] =
+          columns[(k + 1) * height + place] / std::sqrt(shares[levels[place]]);
   if (n_crossed + 1 < levels.size())
     for (std::size_t k = is_ordered ? 1 : n_crossed + 1; k < levels.size(); ++k)
       table_.push_back(indicator(k));

@@ -43,29 +43,27 @@ void LeastSquares::fit(Design design, const Values& weights, const Values& respo
                        const Groups& groups) {
   design_ = std::move(design), groups_ = &groups;
   const Values lost = centre_in_groups(weights);
-  root_ = design_.gram(weights);
-  for (std::size_t i = 0, p = size(); i < p; ++i) {
-    double* row = root_.data() + i * p;
-    for (std::size_t j = 0; j <= i; ++j) {
-      const double* earlier = root_.data() + j * p;
-      double left = row[j];
-      for (std::size_t k = 0; k < j; ++k) left -= row[k] * earlier[k];
-      if (j < i)
-        row[j] = earlier[j] > 0 ? left / earlier[j] : 0;
-      else
-        row[j] = left > kCollinear * (row[j] + lost[j]) + kNothing ? std::sqrt(left) : 0;
-    }
+  const Values gram = design_.gram(weights);
+  Values floors(size());
+  factor_.reset(size());
+  for (std::size_t i = 0; i < size(); ++i) {
+    for (std::size_t j = 0; j <= i; ++j) factor_.at(j, i) = gram[i * size() + j];
+    floors[i] = kCollinear * (factor_.at(i, i) + lost[i]) + kNothing;
   }
+  factor_.factorise(floors);
   project(weights, response);
 }
 
 void LeastSquares::project(const Values& weights, const Values& response) {
   along_ = design_.times(response.data(), weights);
-  for (std::size_t i = 0; i < size(); ++i) {
-    for (std::size_t j = 0; j < i; ++j) along_[i] -= root_[i * size() + j] * along_[j];
-    along_[i] = remainder(i) > 0 ? along_[i] / remainder(i) : 0;
-  }
+  factor_.reduce(along_);
+  for (std::size_t j = 0; j < size(); ++j) along_[j] *= std::sqrt(factor_.at(j, j));
   between_groups_ = find_group_means(response.data(), weights);
+}
+
+double LeastSquares::remainder(std::size_t term) const {
+  const double precision = factor_.at(term, term);
+  return precision > 0 ? 1 / std::sqrt(precision) : 0;
 }
 
 std::size_t LeastSquares::rank(std::size_t n_terms) const {
@@ -81,11 +79,11 @@ double LeastSquares::explained(std::size_t n_terms) const {
 }
 
 Values LeastSquares::coefficients(std::span<const double> amounts) const {
-  Values found(amounts.begin(), amounts.end());
-  for (std::size_t i = found.size(); i-- > 0;) {
-    found[i] = remainder(i) > 0 ? found[i] / remainder(i) : 0;
-    for (std::size_t j = 0; j < i; ++j) found[j] -= found[i] * root_[i * size() + j];
-  }
+  Values found(size());
+  for (std::size_t j = 0; j < amounts.size(); ++j)
+    found[j] = amounts[j] * std::sqrt(factor_.at(j, j));
+  factor_.back_substitute(found);
+  found.resize(amounts.size());
   return found;
 }
 

@@ -1,6 +1,7 @@
 // Weighted least squares on a few long columns.
 #pragma once
 #include "epistasis/design.hpp"
+#include "numerics/ldl.hpp"
 
 namespace condep::epistasis {
 
@@ -23,7 +24,7 @@ class LeastSquares {
   // The response's coefficient on each orthonormal term.
   [[nodiscard]] std::span<const double> along() const { return along_; }
   // The norm of what the earlier terms leave of one.
-  [[nodiscard]] double remainder(std::size_t term) const { return root_[term * (size() + 1)]; }
+  [[nodiscard]] double remainder(std::size_t term) const;
   // The number of parameters in the groups and the first so many terms.
   [[nodiscard]] std::size_t rank(std::size_t n_terms) const;
   // The sum of squares that they explain.
@@ -46,7 +47,8 @@ class LeastSquares {
   const Groups* groups_ = nullptr;
   Design design_;
   std::vector<Values> centred_;
-  Values root_, along_, group_means_, masses_;
+  Ldl factor_;
+  Values along_, group_means_, masses_;
   std::size_t n_groups_ = 0;
   double between_groups_ = 0;
 };

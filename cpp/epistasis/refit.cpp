@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numbers>
 #include <utility>
 
 #include "epistasis/constants.hpp"
 #include "numerics/special.hpp"
 #include "runtime/lanes.hpp"
+#include "scores/rows.hpp"
 
 namespace condep::epistasis {
 namespace {
@@ -24,14 +24,6 @@ double deflate(Component& own, Inflation first, Inflation second) {
   const double factor = first.beside(own.statistic) * second.beside(own.statistic);
   if (factor > 1) own.log_p = chi2_log_tail(own.statistic /= factor, own.df);
   return factor;
-}
-
-template <class Operation>
-void combine(const double* a, const double* b, Values& out, Operation operation) {
-  vectorised([&]() CONDEP_KERNEL {
-    double* result = out.data();
-    for (std::size_t i = 0, n = out.size(); i < n; ++i) result[i] = operation(a[i], b[i]);
-  });
 }
 
 }  // namespace
@@ -60,7 +52,7 @@ void Refit::cross(Terms left, Terms right, std::size_t length, Pointers& terms) 
   for (const double* a : left) {
     for (const double* b : right) {
       Values& product = take(1, length)[0];
-      combine(a, b, product, std::multiplies{});
+      multiply(a, b, product);
       terms.push_back(product.data());
     }
   }
@@ -144,23 +136,24 @@ void Refit::fit_null(const Factor& first, const Factor& second) {
     n_ = static_cast<double>(n);
   });
   list_terms(first, second);
-  predictor_.values = target_.fit.values;
-  target_.update(used_, predictor_);
+  design_.is_apart = design_.n_cells && design_.by_row.size() == target_.terms.size();
+  target_.restrict_to(used_, predictor_);
   if (!target_.is_binary) {
-    unused_.clear();
-    for (std::uint32_t i = 0; n_ < static_cast<double>(target_.n_rows()) && i < target_.n_rows();
-         ++i)
-      if (used_[i] == 0) unused_.push_back(i);
+    unused_.resize(target_.n_rows() - static_cast<std::size_t>(n_) + 1);
+    for (std::uint32_t i = 0, count = 0; count + 1 < unused_.size(); ++i)
+      unused_[count] = i, count += used_[i] == 0;
+    unused_.pop_back();
     design_.unused = unused_;
   } else if (design_.n_cells) {
-    if (design_.by_row.size() == target_.terms.size()) design_.precedent = &target_.precedent;
+    design_.precedent = &target_.precedent;
     // The main effects are all that has to move far, and a step in them alone is cheap.
     Design mains = design_;
-    mains.keep_first(n_null_), mains.by_row.resize(1), mains.basis = nullptr;
+    mains.keep_first(n_null_), mains.by_row.resize(1), mains.basis = nullptr,
+                                                       mains.is_apart = false;
     solved_.fit(mains, predictor_.weights, predictor_.response, target_.groups);
     target_.step(solved_, mains.size(), used_, predictor_);
   }
-  target_.converge(design_, n_null_, kDecrement, used_, predictor_, solved_);
+  target_.converge(design_, n_null_, used_, predictor_, solved_);
 }
 
 Values Refit::residuals(const Factor& first, const Factor& second) {
@@ -208,7 +201,7 @@ Outcome Refit::test(const Factor& first, const Factor& second) {
 void Refit::fit_spread(std::size_t n_terms) {
   residuals_ = predictor_.response;
   solved_.add_fit(n_terms, -1, residuals_);
-  combine(residuals_.data(), used_.data(), residuals_, std::multiplies{});
+  multiply(residuals_.data(), used_.data(), residuals_);
   const double df = n_ - static_cast<double>(solved_.rank(n_terms));
   spread_.fit(residuals_, used_, df, classes_[0], classes_[1]);
 }
@@ -244,11 +237,12 @@ double Refit::measured_chi2(std::size_t n_terms, double score, double df, double
   if (is_in_tail(z * z, df)) {
     scratch_.resize(used_.size());
     if (!noise_) {
-      combine(residuals_.data(), spread_.deviations.data(), scratch_,
-              [](double residual, double sd) { return residual / (sd > 0 ? sd : 1); });
+      std::ranges::transform(
+          residuals_, spread_.deviations, scratch_.begin(),
+          [](double residual, double sd) { return residual / (sd > 0 ? sd : 1); });
       noise_.emplace(scratch_, used_, 1);
     }
-    combine(contrast_.data(), spread_.deviations.data(), scratch_, std::multiplies{});
+    multiply(contrast_.data(), spread_.deviations.data(), scratch_);
     const double saddlepoint =
         noise_->deviate({scratch_, used_, std::sqrt(shape.variance / n_), 2}, z);
     // The saddlepoint fears every outlier of the sample. Dividing the score by its own rows'
@@ -295,10 +289,14 @@ double Refit::likelihood_ratio(std::size_t n_terms, double score, double df) {
   const double ratio = (predictor_.deviance - solved_.explained(n_null_)) -
                        (fitted_.deviance - refitted_.explained(n_terms));
   if (!(ratio > 1)) return std::max(ratio, 0.0);
-  double moved = 0, log_root = 0;
-  for (std::size_t i = 0; i < target_.n_rows(); ++i)
-    moved +=
-        (fitted_.values[i] - predictor_.values[i]) * predictor_.weights[i] * predictor_.response[i];
+  double moved = -solved_.explained(n_null_), log_root = 0;
+  vectorised([&]() CONDEP_KERNEL {
+    const double *to = fitted_.values.data(), *from = predictor_.values.data();
+    const double *w = predictor_.weights.data(), *z = predictor_.response.data();
+    moved += scores::sum_rows<double, 1>(target_.n_rows(), [=](std::size_t i) CONDEP_KERNEL {
+      return std::array{(to[i] - from[i]) * w[i] * z[i]};
+    })[0];
+  });
   for (std::size_t j = 0; j < n_terms; ++j)
     if (solved_.remainder(j) > 0)
       log_root += std::log(solved_.remainder(j) / refitted_.remainder(j));

@@ -1,5 +1,5 @@
 #pragma once
-#include "epistasis/algebra.hpp"
+#include "epistasis/terms.hpp"
 
 namespace condep::epistasis {
 

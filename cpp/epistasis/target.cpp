@@ -1,6 +1,9 @@
 #include "epistasis/target.hpp"
 
+#include <numeric>
+
 #include "epistasis/constants.hpp"
+#include "numerics/blas.hpp"
 #include "runtime/lanes.hpp"
 #include "scores/rows.hpp"
 
@@ -33,23 +36,38 @@ Target::Target(bool binary, std::vector<std::uint32_t> kept, Values observed, Va
   Design design;
   for (const Values& term : given) design.by_row.push_back(term.data());
   solved.fit(design, all_rows, values, none);
-  std::vector<Values> orthonormal;
+  Values orthonormal;
   for (std::size_t j = 0; j < given.size(); ++j) {
     if (solved.remainder(j) == 0) continue;
-    Values unit(j + 1);
+    Values unit(j + 1), column(padded);
     unit[j] = 1;
-    solved.add_along(unit, orthonormal.emplace_back(padded));
+    solved.add_along(unit, column);
+    orthonormal.insert(orthonormal.end(), column.begin(), column.end());
   }
-  basis = Basis(std::move(orthonormal));
+  basis = Basis(std::move(orthonormal), padded);
   terms = basis.terms();
 
   design.by_row.assign(terms.begin(), terms.end());
   update(all_rows, fit);
-  converge(design, terms.size(), kDecrement, all_rows, fit, solved);
+  converge(design, terms.size(), all_rows, fit, solved);
   step(solved, terms.size(), all_rows, fit);
   precedent = {fit.weights, design.gram(fit.weights)};
+  total_weight = std::accumulate(fit.weights.begin(), fit.weights.end(), 0.0);
+  for (std::size_t i = 0; is_binary && i < padded; ++i) {
+    const double logit = std::clamp(fit.values[i], -kFarthestLogit, kFarthestLogit);
+    deviances_.push_back(2 * std::log1p(std::exp(values[i] > 0 ? -logit : logit)));
+  }
   rank = solved.rank(terms.size());
   for (std::size_t i = 0; i < padded; ++i) scores.push_back(fit.weights[i] * fit.response[i]);
+}
+
+void Target::restrict_to(const Values& used, Predictor& predictor) const {
+  predictor.values = fit.values;
+  if (!is_binary) return update(used, predictor);
+  predictor.response = fit.response, predictor.weights.resize(n_padded());
+  multiply(fit.weights.data(), used.data(), predictor.weights);
+  predictor.deviance = 0;
+  add_cross_product({deviances_.data(), n_padded(), 1}, used.data(), &predictor.deviance);
 }
 
 void Target::update(const Values& used, Predictor& predictor) const {
@@ -103,11 +121,16 @@ double Target::step(const LeastSquares& solved, std::size_t n_terms, const Value
   return length;
 }
 
-void Target::converge(const Design& design, std::size_t n_moved, double decrement,
-                      const Values& used, Predictor& predictor, LeastSquares& solved) const {
+void Target::converge(const Design& design, std::size_t n_moved, const Values& used,
+                      Predictor& predictor, LeastSquares& solved) const {
   for (int n_steps = 0;; ++n_steps) {
     solved.fit(design, predictor.weights, predictor.response, groups);
-    if (!is_binary || n_steps == kMostNewtonSteps || solved.explained(n_moved) < decrement) return;
+    if (!is_binary || n_steps == kMostNewtonSteps) return;
+    // Dropping a few rows moves the covariates' effects, but so little in any row that the
+    // deviance stays a parabola.
+    const double spread = design.is_apart ? solved.explained(terms.size()) : 0;
+    const double allowed = std::min(spread, kSlightShift * kSlightShift * total_weight);
+    if (solved.explained(n_moved) - allowed < kDecrement) return;
     step(solved, n_moved, used, predictor);
   }
 }

@@ -25,16 +25,18 @@ struct Target {
   [[nodiscard]] std::size_t n_rows() const { return rows.size(); }
   [[nodiscard]] std::size_t n_padded() const { return values.size(); }
 
+  // Sets a predictor to the fit, in the rows that are used.
+  void restrict_to(const Values& used, Predictor& predictor) const;
   // Sets the rest of a predictor from its values. `used` is 1 or 0 for each row.
   void update(const Values& used, Predictor& predictor) const;
   // Takes the step that was solved for, in so many terms, or as much of it as lowers the deviance.
   // Returns that share.
   double step(const LeastSquares& solved, std::size_t n_terms, const Values& used,
               Predictor& predictor) const;
-  // Takes steps in the first `n_moved` terms until one is under `decrement`. That one is left
+  // Takes steps in the first `n_moved` terms until one is negligible. That one is left
   // untaken, in `solved`.
-  void converge(const Design& design, std::size_t n_moved, double decrement, const Values& used,
-                Predictor& predictor, LeastSquares& solved) const;
+  void converge(const Design& design, std::size_t n_moved, const Values& used, Predictor& predictor,
+                LeastSquares& solved) const;
 
   const bool is_binary;
   const std::vector<std::uint32_t> rows;  // Where they stand in the columns.
@@ -47,7 +49,11 @@ struct Target {
   Predictor fit;
   Values scores;        // Its weights times its response: the target less its mean.
   Precedent precedent;  // Under the weights of the fit.
+  double total_weight = 0;
   std::size_t rank = 0;
+
+ private:
+  Values deviances_;  // Of each row of a binary target.
 };
 
 }  // namespace condep::epistasis

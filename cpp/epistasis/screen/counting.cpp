@@ -4,6 +4,9 @@
 
 #ifdef CONDEP_X86
 #include <immintrin.h>
+#elif defined(__aarch64__) || defined(_M_ARM64)
+#define CONDEP_NEON_TABLES 1
+#include <arm_neon.h>
 #endif
 
 namespace condep::epistasis {
@@ -11,8 +14,9 @@ namespace {
 
 using Bands = std::span<const Band>;
 
-void sum_portable(const Offset* bytes, std::size_t n_planes, const Nibbles* nibbles,
-                  std::size_t n_partner_planes, Bands bands, SharedSums& sums) {
+[[maybe_unused]] void sum_portable(const Offset* bytes, std::size_t n_planes,
+                                   const Nibbles* nibbles, std::size_t n_partner_planes,
+                                   Bands bands, SharedSums& sums) {
   const std::size_t n_bytes = bands.back().end;
   for (std::size_t a = 0; a < n_planes; ++a) std::fill_n(sums[a].data(), n_partner_planes, Sums{});
   std::size_t first = 0;
@@ -114,6 +118,48 @@ CONDEP_AVX2 void sum_avx2(const Offset* bytes, const Nibbles* nibbles, Bands ban
 
 template <std::size_t A>
 constexpr std::array kByPartnerPlanes{sum_avx2<A, 1>, sum_avx2<A, 2>, sum_avx2<A, 3>};
+#elif defined(CONDEP_NEON_TABLES)
+// As with AVX2, but each half of a byte has a look-up of its own.
+template <std::size_t A, std::size_t B>
+void sum_neon(const Offset* bytes, const Nibbles* nibbles, Bands bands, SharedSums& sums) {
+  const std::size_t n_bytes = bands.back().end;
+  for (std::size_t a = 0; a < A; ++a) std::fill_n(sums[a].data(), B, Sums{});
+  std::size_t i = 0;
+  for (const Band& band : bands) {
+    uint8x16_t counts[A][B][2] = {};
+    for (; i < band.end; ++i) {
+      for (std::size_t a = 0; a < A; ++a) {
+        const Nibbles& tables = kShared[bytes[a * n_bytes + i] / sizeof(Nibbles)];
+        for (std::size_t half = 0; half < 2; ++half) {
+          const uint8x16_t table = vld1q_u8(tables.at[half]);
+          for (std::size_t b = 0; b < B; ++b) {
+            const uint8x16_t found = vqtbl1q_u8(table, vld1q_u8(nibbles[b * n_bytes + i].at[half]));
+            counts[a][b][half] = vaddq_u8(counts[a][b][half], found);
+          }
+        }
+      }
+    }
+    for (std::size_t a = 0; a < A; ++a) {
+      for (std::size_t b = 0; b < B; ++b) {
+        const auto& [low, high] = counts[a][b];
+        const int16x8_t first =
+            vreinterpretq_s16_u16(vaddl_u8(vget_low_u8(low), vget_low_u8(high)));
+        const int16x8_t last = vreinterpretq_s16_u16(vaddl_high_u8(low, high));
+        const auto add = [&](std::int32_t* total, std::int16_t factor) {
+          for (const int16x8_t eight : {first, last}) {
+            vst1q_s32(total, vmlal_n_s16(vld1q_s32(total), vget_low_s16(eight), factor));
+            vst1q_s32(total + 4, vmlal_high_n_s16(vld1q_s32(total + 4), eight, factor));
+            total += 8;
+          }
+        };
+        add(sums[a][b].weight.at, band.weight), add(sums[a][b].score.at, band.score);
+      }
+    }
+  }
+}
+
+template <std::size_t A>
+constexpr std::array kByPartnerPlanes{sum_neon<A, 1>, sum_neon<A, 2>, sum_neon<A, 3>};
 #endif
 
 }  // namespace
@@ -121,12 +167,16 @@ constexpr std::array kByPartnerPlanes{sum_avx2<A, 1>, sum_avx2<A, 2>, sum_avx2<A
 void sum_shared(const Offset* bytes, std::size_t n_planes, const Nibbles* nibbles,
                 std::size_t n_partner_planes, Bands bands, SharedSums& sums) {
 #ifdef CONDEP_X86
+  if (active_isa() == Isa::portable)
+    return sum_portable(bytes, n_planes, nibbles, n_partner_planes, bands, sums);
+#endif
+#if defined(CONDEP_X86) || defined(CONDEP_NEON_TABLES)
   static constexpr std::array kKernels{kByPartnerPlanes<1>, kByPartnerPlanes<2>,
                                        kByPartnerPlanes<3>};
-  if (active_isa() != Isa::portable)
-    return kKernels[n_planes - 1][n_partner_planes - 1](bytes, nibbles, bands, sums);
-#endif
+  kKernels[n_planes - 1][n_partner_planes - 1](bytes, nibbles, bands, sums);
+#else
   sum_portable(bytes, n_planes, nibbles, n_partner_planes, bands, sums);
+#endif
 }
 
 }  // namespace condep::epistasis

@@ -86,19 +86,7 @@ void LeastSquares::solve(const double* residuals, double* eta) {
 }
 
 std::vector<double> LeastSquares::leverages() const {
-  // Takahashi's recurrence for the inverse, from the last parameter back.
-  std::vector<double> inverse(order_ * order_);
-  for (std::size_t p = order_; p-- > 0;) {
-    if (order_ > 100) checkpoint();
-    const double* factor = &factor_.at(p, 0);
-    double* row = inverse.data() + p * order_;
-    row[p] = factor[p];
-    for (std::size_t q = p + 1; q < order_; ++q)
-      for (std::size_t r = p + 1; r < order_; ++r) row[r] -= factor[q] * inverse[q * order_ + r];
-    for (std::size_t q = p + 1; q < order_; ++q)
-      row[p] -= factor[q] * (inverse[q * order_ + p] = row[q]);
-  }
-
+  const std::vector<double> inverse = factor_.inverse();
   std::vector<double> leverage(shape_.n_cells()), mean(shape_.layers);
   for (std::size_t i = 0; i < shape_.rows; ++i) {
     for (std::size_t j = 0; j < shape_.columns; ++j) {

@@ -11,6 +11,7 @@ from condep._core.epistasis import Study
 from condep._core.montecarlo import Effort
 from condep._core.scan import Scan
 from condep._data import Family, Sets, Variable
+from condep._models.blas import one_blas_thread
 from condep._scan import Found, Job, Report, Rows, Share
 from condep._tests.epistasis import pairs
 from condep._tests.epistasis.columns import describe
@@ -52,6 +53,7 @@ class RegressionJob(Job):
     def prepare(self, workers: int) -> _Kernel:
         return _Kernel(pairs.study_of(self._model, self._columns, workers))
 
+    @one_blas_thread()
     def evaluate(self, rows: Rows, workers: int, report: Report) -> Rows:
         found = self.prepared(workers).study.test(rows["members"], False, workers)
         return {"key": found["log_pvalue"], **_shown(self._model, found)}
@@ -64,6 +66,7 @@ class RegressionJob(Job):
                 kernel.scan = Scan.of_sets(sets.space, classes, (), None, None, tester, workers)
         return kernel.scan
 
+    @one_blas_thread()
     def search(
         self, share: Share, top: int, threshold: float, workers: int, report: Report | None
     ) -> Found:
@@ -85,6 +88,7 @@ class RegressionJob(Job):
         rows = {name: found[name] for name in ("id", "key", "tie")} | sets.roles(found["id"])
         return Found(rows | _shown(self._model, found) | pairs.effects(self._model, found))
 
+    @one_blas_thread()
     def complete(self, rows: Rows, workers: int) -> Rows:
         more, members = {}, rows["members"]
         if "effect" not in rows:

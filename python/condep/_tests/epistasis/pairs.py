@@ -21,6 +21,7 @@ _N_BINS = 4
 _UPPER_LIMIT = 0.975
 
 
+@one_blas_thread()
 def study_of(model: NullModel, columns: Sequence[Description], workers: int) -> Study:
     study = Study(
         model.is_binary,
@@ -34,8 +35,7 @@ def study_of(model: NullModel, columns: Sequence[Description], workers: int) -> 
         workers,
     )
     if model.background:
-        with one_blas_thread():
-            model.background.inflate(study, len(columns), workers)
+        model.background.inflate(study, len(columns), workers)
     return study
 
 

@@ -12,6 +12,7 @@ from condep._base.reports import format_pvalue, format_report, printable
 from condep._core.montecarlo import PValue
 from condep._data import Nominal
 from condep._data.decoding import labelled_frame
+from condep._models.blas import one_blas_thread
 from condep._tests.epistasis import pairs
 from condep._tests.epistasis.columns import describe, level_scores
 from condep._tests.epistasis.null_model import NullModel
@@ -60,6 +61,7 @@ class RegressionResult(InteractionResult):
         assert target
         return target.values
 
+    @one_blas_thread()
     def cells(self) -> pd.DataFrame:
         model, question = self._model, self._question
         study = pairs.study_of(model, [describe(v, model) for v in question.tested], 1)

@@ -9,6 +9,7 @@ import numpy as np
 from condep._core.montecarlo import Effort, PValue
 from condep._data import Family, Question, Variable
 from condep._data.notes import measurement_notes
+from condep._models.blas import one_blas_thread
 from condep._nulls.cautions import Caution
 from condep._scan import Job, Plan, Rows
 from condep._tests.epistasis import constants, pairs
@@ -34,6 +35,7 @@ class RegressionTest(Test[Variable, RegressionResult]):
     }
     summarised: ClassVar = {"test": "Test", "effect_name": "Effect"}
 
+    @one_blas_thread()
     def run(self, question: Question[Variable], effort: Effort) -> RegressionResult:
         assert self.model
         study = pairs.study_of(self.model, [describe(v, self.model) for v in question.tested], 1)

@@ -1,0 +1,128 @@
+#include "epistasis/terms.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "numerics/blas.hpp"
+#include "runtime/lanes.hpp"
+#include "runtime/parallel.hpp"
+
+namespace condep::epistasis {
+namespace {
+
+constexpr std::size_t kRun = 512;  // So many rows of every term stay in the cache.
+constexpr std::size_t kWidth = 8;  // Rows of the basis are padded to a multiple of this.
+
+// Calls visit(first, matrix) for each stretch of terms that lie end to end.
+template <class Visit>
+void for_each_matrix(Terms terms, std::size_t length, const Visit& visit) {
+  for (std::size_t first = 0, end = 1; first < terms.size(); first = end++) {
+    while (end < terms.size() && terms[end] == terms[end - 1] + length) ++end;
+    visit(first, Matrix{terms[first], length, end - first});
+  }
+}
+
+}  // namespace
+
+void multiply(const double* a, const double* b, std::span<double> product) {
+  vectorised([=]() CONDEP_KERNEL {
+    const double *x = a, *y = b;
+    double* out = product.data();
+    for (std::size_t i = 0, n = product.size(); i < n; ++i) out[i] = x[i] * y[i];
+  });
+}
+
+Values products(Terms left, Terms right, const Values& weights) {
+  const std::size_t n = weights.size();
+  Values found(left.size() * right.size());
+  thread_local Values scaled, gathered;
+  // Copying the terms into one matrix repays only if they are used several times.
+  const bool gathers = left.size() > 2;
+  const std::size_t run = gathers ? kRun : 8 * kRun;
+  scaled.resize(run * left.size()), gathered.resize(gathers ? run * right.size() : 0);
+  for (std::size_t first = 0; first < n && !left.empty(); first += run) {
+    if (first % (64 * kRun) == 0) checkpoint();
+    const std::size_t size = std::min(run, n - first);
+    for (std::size_t i = 0; i < left.size(); ++i)
+      multiply(left[i] + first, &weights[first], {&scaled[i * size], size});
+    if (gathers) {
+      for (std::size_t j = 0; j < right.size(); ++j)
+        std::copy_n(right[j] + first, size, &gathered[j * size]);
+      add_cross_product({gathered.data(), size, right.size()}, {scaled.data(), size, left.size()},
+                        found.data(), right.size());
+      continue;
+    }
+    for_each_matrix(right, n, [&](std::size_t j, Matrix matrix) {
+      for (std::size_t i = 0; i < left.size(); ++i)
+        add_cross_product({matrix.values + first, size, matrix.n_columns, n}, &scaled[i * size],
+                          &found[i * right.size() + j]);
+    });
+  }
+  return found;
+}
+
+Values own_products(Terms terms, const Values& weights) {
+  Values found(terms.size() * terms.size()), roots(kRun);
+  thread_local Values scaled;
+  scaled.resize(kRun * terms.size());
+  for (std::size_t first = 0; first < weights.size(); first += kRun) {
+    if (first % (64 * kRun) == 0) checkpoint();
+    const std::size_t size = std::min(kRun, weights.size() - first);
+    for (std::size_t i = 0; i < size; ++i) roots[i] = std::sqrt(weights[first + i]);
+    for (std::size_t j = 0; j < terms.size(); ++j)
+      multiply(terms[j] + first, roots.data(), {&scaled[j * size], size});
+    add_square({scaled.data(), size, terms.size()}, found.data());
+  }
+  return found;
+}
+
+void add_terms(Terms terms, std::span<const double> coefficients, Values& total) {
+  for_each_matrix(
+      terms.first(coefficients.size()), total.size(),
+      [&](std::size_t j, Matrix matrix) { add_product(matrix, &coefficients[j], total.data()); });
+}
+
+Basis::Basis(Values columns, std::size_t length)
+    : columns_(std::move(columns)), stride_(round_up(columns_.size() / length, kWidth)) {
+  by_row_.resize(length * stride_);
+  for (std::size_t j = 0; j * length < columns_.size(); ++j) {
+    terms_.push_back(&columns_[j * length]);
+    for (std::size_t i = 0; i < length; ++i)
+      by_row_[i * stride_ + j] = static_cast<float>(terms_[j][i]);
+  }
+}
+
+std::vector<float> Basis::sum_in_cells(std::span<const std::uint16_t> cells, std::size_t n_cells,
+                                       const Values& weights) const {
+  std::vector<float> sums(n_cells * stride_);
+  vectorised([&]() CONDEP_KERNEL {
+    const float* row = by_row_.data();
+    const double* next = weights.data();
+    float* first = sums.data();
+    const std::size_t size = stride_;
+    for (const std::size_t cell : cells) {
+      const auto weight = static_cast<float>(*next++);
+      float* sum = first + cell * size;
+      for (const float* end = row + size; row < end; row += kWidth, sum += kWidth) {
+        float added[kWidth];
+        for (std::size_t k = 0; k < kWidth; ++k) added[k] = sum[k] + weight * row[k];
+        for (std::size_t k = 0; k < kWidth; ++k) sum[k] = added[k];
+      }
+    }
+  });
+  return sums;
+}
+
+Values Basis::products_in(std::span<const std::uint32_t> rows) const {
+  const std::size_t p = terms_.size();
+  Values sums(p * p), gathered(p * std::min(rows.size(), kRun));
+  for (std::size_t first = 0; first < rows.size(); first += kRun) {
+    const std::size_t size = std::min(kRun, rows.size() - first);
+    for (std::size_t j = 0; j < p; ++j)
+      for (std::size_t i = 0; i < size; ++i) gathered[j * size + i] = terms_[j][rows[first + i]];
+    add_square({gathered.data(), size, p}, sums.data());
+  }
+  return sums;
+}
+
+}  // namespace condep::epistasis
