@@ -86,6 +86,27 @@ def test_level_where_a_curve_differs_by_sex_among_many_confounders():
     assert 0.3 < rejected([*map(measured, values)], [*map(measured, z), flag(sex)]) < 1.7
 
 
+def test_level_where_a_product_is_too_weak_for_most_single_columns():
+    rng = np.random.default_rng(0)
+    z = rng.normal(size=(10, 200))
+    flags = rng.random((80, 200)) < expit(0.55 * (z[0] * z[1] + z[2] * z[3]) - 0.8)
+    assert 0.4 < rejected([*map(flag, flags)], [*map(measured, z)]) < 1.15
+
+
+@pytest.mark.parametrize("rule", ["over 65 or obese", "men over 65"])
+def test_level_where_thresholds_interact(rule):
+    rng = np.random.default_rng(0)
+    age, bmi, sex = (
+        rng.integers(20, 81, 4000),
+        rng.lognormal(3.3, 0.2, 4000),
+        rng.integers(2, size=4000),
+    )
+    signal = (age >= 65) | (bmi >= 30) if rule == "over 65 or obese" else (age >= 65) * sex
+    values = 4 * signal + rng.normal(size=(12, 4000))
+    given = [measured(age), measured(bmi), flag(sex), *map(measured, rng.normal(size=(5, 4000)))]
+    assert rejected([*map(measured, values)], given) < 2.5
+
+
 @pytest.mark.parametrize(("n", "n_given"), [(20, 10), (50, 35)])
 def test_level_of_measurements_where_the_confounders_use_up_most_rows(n, n_given):
     rng = np.random.default_rng(0)

@@ -62,6 +62,9 @@ WORTH_PURSUIT = 0.1
 PROMISING_INDEX = 0.15
 """and if its first curve explains this share of all that was gained."""
 MOST_TURNS = 8
+MANY_BENDS = 20
+BEND_Z = 1.645
+"""Among so many squares and products, those that were not taken count too if they pass this."""
 
 # Fitting
 

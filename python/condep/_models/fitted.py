@@ -40,6 +40,15 @@ class Form(IntEnum):
     """The splits of ordered levels, or a single flag."""
 
 
+class NearMisses(NamedTuple):
+    """What the terms that a model did not take could still explain."""
+
+    z: Singles
+    """That of each term's score test."""
+    n_rows: float
+    """The effective number of rows, among which a term's share of the residual is z² rows."""
+
+
 class Residual(NamedTuple):
     """A function of a column that has mean 0 given the confounders."""
 
@@ -56,6 +65,7 @@ class Residual(NamedTuple):
     """How much a flag's variance grows because the sampling weights depend on it."""
     doubt: float = 0.0
     """The norm of the part of it that may still be a function of the confounders."""
+    near_misses: NearMisses | None = None
 
 
 @dataclass(frozen=True, eq=False)

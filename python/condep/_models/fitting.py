@@ -9,7 +9,7 @@ import numpy as np
 
 from condep._models import constants, splits
 from condep._models.columns import Column, Floats, Indices, Mask, Ranking, Singles
-from condep._models.fitted import Caution, Fitted, Form, Residual
+from condep._models.fitted import Caution, Fitted, Form, NearMisses, Residual
 from condep._models.index import Index
 from condep._models.leverage import mean_leverage
 from condep._models.linear import Linear
@@ -74,7 +74,12 @@ class Fitter:
         sizes = np.abs(values)
         variance, squares = float(fit.weights.sum()), self._rows.variance(sizes - sizes * sizes)
         residual = Residual(
-            values, variance, *mean_leverage(grown, part.terms), squares, weight_effect
+            values,
+            variance,
+            *mean_leverage(grown, part.terms),
+            squares,
+            weight_effect,
+            near_misses=_near_misses(grown, part.weights),
         )
         return Fitted(
             Form.ORDERED,
@@ -123,6 +128,7 @@ class Fitter:
             Residual(self._spread_out(f, part), ranking.total * f.any(), *leverage, squares)
             for f in functions
         ]
+        residuals[0] = residuals[0]._replace(near_misses=_near_misses(final, part.weights))
         # A spread is hard to model, so as much of it may have been missed as was found.
         size = float(self._rows.masses @ observed)
         residuals[1] = residuals[1]._replace(doubt=(max(spread_explained, 0) * size) ** 0.5)
@@ -207,6 +213,14 @@ class Fitter:
                 products *= clusters[lag:] != clusters[:-lag]
             total, variance = total + float(products.sum()), variance + float(products @ products)
         return bool(total > constants.LACK_OF_FIT_Z * np.sqrt(variance))
+
+
+def _near_misses(grown: Grown, weights: Singles) -> NearMisses | None:
+    if grown.near_misses is None:
+        return None
+    working = grown.fit.weights
+    squares = float(working @ (working / np.maximum(weights, 1e-30)))
+    return NearMisses(grown.near_misses, float(working.sum()) ** 2 / squares) if squares else None
 
 
 def _cautions(grown: Grown, unexplained: float) -> Caution:

@@ -6,6 +6,7 @@ import numpy as np
 
 from condep._models import constants
 from condep._models.columns import Floats, Ranking, Singles
+from condep._models.functions import Block
 from condep._models.index import Index
 from condep._models.jumps import likeliest_jumps
 from condep._models.model import Grown, Model, Response, Step
@@ -51,8 +52,21 @@ def _with_another_factor(terms: Terms, grown: Grown, response: Response) -> Grow
             factors = model.factors(terms)
             if sum(other.n_levels for other in factors[1:]) > constants.MOST_TERMS:
                 return grown._replace(is_cramped=True)
-            return grown._replace(model=model, fit=response.fit(grown.matrix, factors))
+            fit = response.fit(grown.matrix, factors)
+            return Grown(model, grown.matrix, fit, grown.is_cramped)
     return None
+
+
+def _hidden_bend(terms: Terms, near_misses: Singles) -> float:
+    """Return the excess χ² of the squares and products that were not taken, if it is significant.
+
+    A peak in a combination of many confounders shows a little in each of their products.
+    """
+    blocks = terms.blocks[: len(near_misses)]
+    z = near_misses[(blocks == Block.SQUARES) | (blocks == Block.PRODUCTS)]
+    df = np.count_nonzero(z)
+    excess = float(z @ z - df)
+    return excess * (df > constants.MANY_BENDS and excess > constants.BEND_Z * (2 * df) ** 0.5)
 
 
 def own_index(grown: Grown, weights: Singles) -> Index | None:
@@ -70,19 +84,20 @@ def grow(
     grown = Grown(
         model, matrix, response.fit(matrix, model.factors(terms), start.fit if start else None)
     )
-    evidence, root_n = 0.0, terms.size**0.5
+    evidence, root_n, first_fit = 0.0, terms.size**0.5, grown.fit
     # A search for an index fits each linear term twice.
-    may_pursue = start is None and 2 < terms.n_linear < terms.size / (2 * constants.ROWS_PER_TERM)
+    may_pursue = 2 < terms.n_linear < terms.size / (2 * constants.ROWS_PER_TERM)
+    may_pursue &= not any(isinstance(step.along, Index) for step in model.steps)
     for _ in range(constants.MOST_ROUNDS if terms.has_candidates else 0):
         if not grown.fit.noise[0]:
             break
         plain, own = grown, index or own_index(grown, response.weights)
         curves = grown.matrix[:0] if own is None else own.terms(grown.matrix)
-        # A jump shows once the curves have taken what they can.
+        # A jump alone is placed best before curves blur it, and one beside a curve after that.
         jumps, steps = None, curves[:0]
         if grown.model.steps and terms.scales:
-            scores = (grown.fit.residuals[0] * response.weights).astype(np.float32)
-            jumps = likeliest_jumps(terms, scores)
+            scores = (fit.residuals[0] * response.weights for fit in (first_fit, grown.fit))
+            jumps = likeliest_jumps(terms, *scores)
             steps = jumps.terms(grown.matrix)
         selection = Selection(terms, np.concatenate([curves, steps]), len(steps), grown, response)
         evidence = selection.run(evidence)
@@ -91,7 +106,8 @@ def grow(
         first_jump = terms.n_terms + len(curves)
         fixed, of_jumps = chosen[chosen < terms.n_terms], chosen[chosen >= first_jump] - first_jump
         of_index = chosen[(chosen >= terms.n_terms) & (chosen < first_jump)] - terms.n_terms
-        grown = grown._replace(is_cramped=selection.is_cramped)
+        near_misses = selection.near_misses(terms.n_usual)
+        grown = grown._replace(is_cramped=selection.is_cramped, near_misses=near_misses)
         if len(chosen):
             grown = grown.extended(
                 terms,
@@ -102,8 +118,13 @@ def grow(
             )
         mass = float(grown.fit.weights.sum())
         across = gains[(chosen >= terms.n_functions) & (chosen < first_jump)]
-        is_bent = len(of_index) or len(across) > 2
-        if may_pursue and is_bent and across.sum() > max(constants.WORTH_PURSUIT * mass, 10):
+        hidden = _hidden_bend(terms, near_misses) if may_pursue else 0.0
+        is_bent = len(of_index) or len(across) > 2 or hidden
+        if (
+            may_pursue
+            and is_bent
+            and across.sum() + hidden > max(constants.WORTH_PURSUIT * mass, 10)
+        ):
             grown, may_pursue = with_best_index(terms, plain, grown, response), False
         if with_factor := _with_another_factor(terms, grown, response):
             grown = with_factor

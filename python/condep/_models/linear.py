@@ -91,6 +91,6 @@ def regress(
     if start is not None:
         matrix = start.matrix.take(rows, axis=1)
         start = Grown(start.model, matrix, sampled.fit(matrix, []))
-    model, _, _, is_cramped = grow(terms.subset(rows), sampled, start, index)
-    matrix = model.matrix(terms)
-    return Grown(model, matrix, response.fit(matrix, []), is_cramped)
+    chosen = grow(terms.subset(rows), sampled, start, index)
+    matrix = chosen.model.matrix(terms)
+    return Grown(chosen.model, matrix, response.fit(matrix, []), chosen.is_cramped)

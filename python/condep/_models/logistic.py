@@ -174,7 +174,7 @@ def regress_flag(terms: Terms, response: Logistic) -> Grown:
     if not sampled.most_terms:
         return grow(terms, response)
 
-    model, own, fit, is_cramped = grow(terms.subset(rows), sampled)
+    model, own, fit, is_cramped, _ = grow(terms.subset(rows), sampled)
     matrix, factors = model.matrix(terms), model.factors(terms)
     if factors:
         return Grown(model, matrix, response.fit(matrix, factors), is_cramped)

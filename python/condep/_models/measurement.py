@@ -81,7 +81,7 @@ def residual_functions(
     # Confounders act on the measurement's own scale, unless its normal scores fit clearly better.
     both = Linear(scales, weights)
     own, scored = both.unexplained(both.fit(terms.linear, terms.factors))
-    response = Linear(scales[[int(scored < 0.98 * own)]], weights)
+    response = Linear(scales[[int(own - scored > 0.02 * own * (1 - own))]], weights)
     mean = regress(terms, response)
     if not mean.fit.noise[0]:
         return None

@@ -99,6 +99,8 @@ class Grown(NamedTuple):
     fit: Fit
     is_cramped: bool = False
     """The column needs terms for which there is no room."""
+    near_misses: Singles | None = None
+    """The first response's z for each of the usual terms, or 0 where the model has the term."""
 
     def extended(self, terms: Terms, response: Response, *added: tuple[Step, Singles]) -> Self:
         """Refit with more terms, which come with their values."""

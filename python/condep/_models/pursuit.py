@@ -89,4 +89,4 @@ def with_best_index(terms: Terms, plain: Grown, selected: Grown, response: Respo
     # A term that was picked for its χ² counts double, and one of a search for an index 1.5 times.
     rival = selected.fit.deviance + 4 * (selected.fit.df - plain.fit.df)
     own = best.grown.fit.deviance + 3 * (best.grown.fit.df - plain.fit.df)
-    return best.grown if own < rival else selected
+    return best.grown._replace(near_misses=None) if own < rival else selected

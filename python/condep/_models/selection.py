@@ -198,6 +198,18 @@ class Selection:
                 return float(joint[0] - strict[block])
         return None
 
+    def _standardised_scores(self) -> tuple[Mask, Floats]:
+        """Also tell which terms are still candidates: the model does not yet span them."""
+        variances = np.maximum(self._covariances.diagonal(), self._floor)
+        is_new = self._is_open & (variances > 2 * self._floor)
+        return is_new, self._scores * np.sqrt(is_new / variances / self._noise)
+
+    def near_misses(self, n_terms: int) -> Singles:
+        """Return the first response's z for the first so many terms, or 0 if it was not found."""
+        z, is_wanted = np.zeros(n_terms, np.float32), self._numbers < n_terms
+        z[self._numbers[is_wanted]] = self._standardised_scores()[1][0, is_wanted]
+        return z
+
     def run(self, evidence: float) -> float:
         """Choose terms, and add to `evidence` how far their χ²'s passed the strict limits.
 
@@ -207,10 +219,8 @@ class Selection:
         least_room = min(self._room, 0) - _SPARE_TERMS
         while self._is_open.any():
             is_generous = evidence > constants.GENEROUS_AFTER * self._root_n
-            variances = np.maximum(self._covariances.diagonal(), self._floor)
-            # Terms that the model already spans are no candidates.
-            is_new = self._is_open & (variances > 2 * self._floor)
-            chi2 = self._scores**2 * (is_new / variances) / self._noise
+            is_new, z = self._standardised_scores()
+            chi2 = z * z
             limits = self._single_limits - is_generous * constants.GENEROUS_RELIEF
             margins = chi2.max(axis=0) - np.maximum(limits, self._negligible)
             if margins[best := margins.argmax()] <= 0:

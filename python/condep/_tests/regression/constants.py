@@ -15,6 +15,9 @@ CODES_SHARE = 0.1
 """For whole numbers as labels, beside all their tests as a measurement."""
 SET_SHARES = {"strongest pair": 0.45, "all pairs": 0.25, "higher order": 0.3}
 
+SHARED_PRODUCT = 1.5
+"""A term is shared if the product of its two z's passes this plus the log of the number of terms.
+For normal z's, what passes by chance then holds the information of three or four rows."""
 DRIFT_CHI2 = 10.8
 """Complete rows that differ from the others at 0.1% get fits of their own."""
 PRIOR_ROWS = 5

@@ -12,6 +12,7 @@ from condep._models.fitted import Residual
 from condep._models.sample import Rows
 from condep._tests.regression import constants, tails
 from condep._tests.regression.results import Component, Route
+from condep._tests.regression.shared_terms import SharedTerms
 
 
 class Scores(NamedTuple):
@@ -115,7 +116,8 @@ class Scorer:
     ) -> None:
         self._rows, self._is_flag, self._workers = rows, is_flag, workers
         self._values = [residual.values for residual in residuals]
-        numbers = np.array([residual[1:] for residual in residuals]).T
+        numbers = np.array([residual[1:-1] for residual in residuals]).T
+        self._shared_terms = SharedTerms(residuals)
         variances, self._leverages, self._group_leverages = numbers[:3]
         self._squared_variances, self._weight_effects, self._doubts = numbers[3:]
         # The commonest flag is drawn from its model. The rarer ones are held, and so are sparse.
@@ -130,15 +132,20 @@ class Scorer:
             else 0
         )
 
-    def _shared_leverage(self, pairs: Indices, variance: Floats) -> Floats:
-        """Both residuals lie in the space that the fits leave, as far as their rows overlap.
+    def _overlap(self, pairs: Indices, variance: Floats) -> Floats:
+        """Return how far two residuals vary in the same rows, from 0 to 1.
 
-        A group in which either is 0 adds nothing to the variance, so groups always overlap. So do
-        two measurements: their sandwich also shrinks as they correlate, and cannot tell overlap.
+        The sandwich of two measurements also shrinks as they correlate, and so cannot tell.
         """
         full = np.sqrt(self._squared_variances[pairs].prod(axis=1))
         is_partial = self._is_flag[pairs].any(axis=1) & (variance < full)
-        overlap = np.where(is_partial, _ratio(variance, full), 1)
+        return np.where(is_partial, _ratio(variance, full), 1)
+
+    def _shared_leverage(self, pairs: Indices, overlap: Floats) -> Floats:
+        """Both residuals lie in the space that the fits leave, as far as their rows overlap.
+
+        A group in which either is 0 adds nothing to the variance, so groups always overlap.
+        """
         of_groups = self._group_leverages[pairs].min(axis=1)
         leverage: Floats = of_groups + (self._leverages[pairs].min(axis=1) - of_groups) * overlap
         return leverage
@@ -163,7 +170,11 @@ class Scorer:
         total, variance, df, log_near, log_far, rows_squares, design_variance, slope = sums.T.copy()
 
         total = np.sign(total) * np.maximum(np.abs(total) - self._doubts[own].prod(axis=1), 0)
-        leverage = self._shared_leverage(own, variance) if order == 2 else np.zeros(len(own))
+        leverage = shift = np.zeros(len(own))
+        if order == 2:
+            overlap = self._overlap(own, variance)
+            leverage = self._shared_leverage(own, overlap)
+            shift = self._shared_terms.shifts(own) * np.sqrt(overlap) * np.sign(total)
         # A sandwich has no more degrees of freedom than the fits leave.
         n_left = self._squared_variances[own].max(axis=1) * (1 - leverage)
         df = np.where(np.isfinite(df), np.minimum(df, np.maximum(n_left - 1, 1)), df)
@@ -175,8 +186,11 @@ class Scorer:
             tails.normal_size(logs[tilted]) / np.sqrt(inflation[tilted])
             for logs in (log_near, log_far)
         )
-        size[tilted], opposite = near, size.copy()
-        opposite[tilted] = far
+        size[tilted] = near
+        # Only a shift towards the finding is removed, which errs on the side of caution.
+        shift = shift.clip(0, size)
+        size, far = size - shift, np.maximum(far - shift[tilted], 0)
+        total *= _ratio(size, size + shift)
         if self._rows.clusters is None:
             route = np.where(
                 tilted, Route.SADDLEPOINT, np.where(np.isfinite(df), Route.T, Route.NORMAL)
