@@ -18,6 +18,10 @@ inline constexpr double kEdgeworthAllowance = 2;
 inline constexpr double kBoundAllowance = 4;
 // The standard error that steered tables aim for, and past which they give only a bound.
 inline constexpr double kSteeredError = 0.1, kMostSteeredError = 0.3;
+// A steered p-value from about 1e-17 to 1e-6 is replaced by the exact one where that can be listed.
+inline constexpr double kLogLeastInDoubt = -39, kLogMostInDoubt = -14;
+// Permutations stop when so many have reached the statistic. Any number holds the level.
+inline constexpr double kEnoughExtremes = 50, kExtremesInSearch = 20;
 // The count of rows with all present is tested in sets of up to this many flags, with this share
 // of the level. In a triple it then counts as much as each pair.
 inline constexpr std::size_t kMostFlags = 8;
@@ -31,7 +35,9 @@ inline constexpr std::size_t kMostDf = 2000;
 inline constexpr std::size_t kMostCombinedDf = 400, kMostCombinedVariables = 32;
 inline constexpr std::size_t kMostSteeredCells = 144;
 inline constexpr double kSteeringBudget = 1e9;  // Estimated nanoseconds.
-// A tail on several df is summed exactly where the strata can have at most this many tables.
-inline constexpr double kMostListedTables = 1e5;
+// A tail on several df is summed exactly where the strata can have at most this many tables,
+// by a count that can be thousands of times too large. The second holds for steering in doubt.
+inline constexpr double kMostListedTables = 1e5, kMostTablesInDoubt = 1e10;
+inline constexpr std::size_t kMostVisitedTables = 2'000'000;
 
 }  // namespace condep::pooled

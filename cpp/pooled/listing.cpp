@@ -5,29 +5,30 @@
 
 #include "numerics/special.hpp"
 #include "pooled/constants.hpp"
+#include "runtime/parallel.hpp"
 
 namespace condep::pooled {
 namespace {
 
 // The largest row and column follow from the other cells.
-bool has_few_tables(const Pair& pair) {
+bool has_few_tables(const Pair& pair, double most_tables) {
   double n_tables = 1;
-  for (std::size_t s = 0; s < pair.n_strata() && n_tables <= kMostListedTables; ++s) {
+  for (std::size_t s = 0; s < pair.n_strata() && n_tables <= most_tables; ++s) {
     const auto rows = pair.rows.of(s), columns = pair.columns.of(s);
-    const auto *const row = &*std::ranges::max_element(rows), *const column =
-                                                                  &*std::ranges::max_element(
-                                                                      columns);
+    const Count* row = &*std::ranges::max_element(rows);
+    const Count* column = &*std::ranges::max_element(columns);
     for (const Count& r : rows)
       for (const Count& c : columns)
         if (&r != row && &c != column) n_tables *= static_cast<double>(std::min(r, c)) + 1;
   }
-  return n_tables <= kMostListedTables;
+  return n_tables <= most_tables;
 }
 
 class Listing {
  public:
   Listing(const Pair& pair, const std::function<bool(std::span<const double>)>& is_extreme)
-      : is_extreme_(is_extreme), excess_(pair.excess.size()) {
+      : is_extreme_(is_extreme), excess_(pair.expected()) {
+    for (double& excess : excess_) excess = -excess;
     const std::size_t r = pair.rows.n_levels, c = pair.columns.n_levels;
     for (std::size_t s = 0; s < pair.n_strata(); ++s) {
       const auto rows = pair.rows.of(s), columns = pair.columns.of(s);
@@ -35,17 +36,15 @@ class Listing {
       left_.insert(left_.end(), rows.begin(), rows.end());
       left_.insert(left_.end(), columns.begin(), columns.end());
       for (std::size_t i = 0; i < r; ++i)
-        for (std::size_t j = 0; j < c; ++j) {
-          if (rows[i] == 0 || columns[j] == 0) continue;
-          cells_.push_back({i * c + j, first + i, first + r + j, first + r + c});
-          excess_[i * c + j] -= static_cast<double>(rows[i]) / static_cast<double>(pair.sizes[s]) *
-                                static_cast<double>(columns[j]);
-        }
+        for (std::size_t j = 0; j < c; ++j)
+          if (rows[i] && columns[j])
+            cells_.push_back({i * c + j, first + i, first + r + j, first + r + c});
     }
   }
 
-  double tail() {
+  std::optional<double> tail() {
     fill(0, 0);
+    if (n_tables_ > kMostVisitedTables) return std::nullopt;
     return extreme_ / total_;
   }
 
@@ -58,6 +57,7 @@ class Listing {
   // A cell is hypergeometric, given those before it.
   void fill(std::size_t next, double log_chance) {
     if (next == cells_.size()) {
+      if (++n_tables_ % 65536 == 0) checkpoint();
       const double chance = std::exp(log_chance);
       total_ += chance, extreme_ += is_extreme_(excess_) ? chance : 0;
       return;
@@ -68,7 +68,7 @@ class Listing {
     Count later = 0;
     for (std::size_t j = column + 1; j < end; ++j) later += left_[j];
     const Count least = std::max<Count>(size - later, 0), most = std::min(size, own);
-    for (Count count = least; count <= most; ++count) {
+    for (Count count = least; count <= most && n_tables_ <= kMostVisitedTables; ++count) {
       left_[row] = size - count, left_[column] = own - count;
       excess_[place] = excess + static_cast<double>(count);
       fill(next + 1, least == most
@@ -87,15 +87,17 @@ class Listing {
   std::vector<double> excess_;
   std::vector<Count> left_;
   std::vector<Cell> cells_;
+  std::size_t n_tables_ = 0;
   double total_ = 0, extreme_ = 0;
 };
 
 }  // namespace
 
-std::optional<double> listed_tail(const Pair& pair,
+std::optional<double> listed_tail(const Pair& pair, double most_tables,
                                   const std::function<bool(std::span<const double>)>& is_extreme) {
   // Past this many rows, the factorials lose their digits.
-  if (std::ranges::max(pair.sizes) > 100'000'000 || !has_few_tables(pair)) return std::nullopt;
+  if (std::ranges::max(pair.sizes) > 100'000'000 || !has_few_tables(pair, most_tables))
+    return std::nullopt;
   return Listing(pair, is_extreme).tail();
 }
 

@@ -68,9 +68,7 @@ class Quadratic {
     if (log_p - error - 1 > effort.log_threshold) return {0, routes::kUpperBound};
     const bool is_far_off = log_p > std::log(effort.largest_pvalue) + 1;
     if (!is_far_off && log_p < std::log(0.02) && effort.wants_tail())
-      if (const auto listed = listed_tail(pair_, [this](auto excess) { return reaches(excess); });
-          listed && *listed > 0)
-        return {std::log(*listed), routes::kExact};
+      if (const auto exact = listed(kMostListedTables)) return *exact;
     const double log_bound = log_p < std::log(0.02) || is_far_off ? bound() : 0;
     if (is_far_off || log_bound < std::log(effort.smallest_pvalue))
       return {log_bound, routes::kUpperBound};
@@ -79,9 +77,22 @@ class Quadratic {
       counted = permute(effort);
       if (counted.relative_error < 0.23 || !effort.wants_tail()) return counted;
     }
-    if (auto steered = steered_tail(pair_, statistic_, log_p, effort)) return *steered;
+    if (auto steered = steered_tail(pair_, statistic_, log_p, effort)) return checked(*steered);
     if (counted.n_resamples == 0 && log_bound > std::log(1e-4)) counted = permute(effort);
     return log_bound < counted.log_p ? PValue{log_bound, routes::kUpperBound} : counted;
+  }
+
+  std::optional<PValue> listed(double most_tables) {
+    const auto tail =
+        listed_tail(pair_, most_tables, [this](auto excess) { return reaches(excess); });
+    if (!tail || *tail == 0) return std::nullopt;
+    return PValue{std::log(*tail), routes::kExact};
+  }
+
+  // Near the largest possible statistic the tail is a few tables, which steering can miss.
+  PValue checked(const PValue& steered) {
+    const bool is_in_doubt = kLogLeastInDoubt < steered.log_p && steered.log_p < kLogMostInDoubt;
+    return (is_in_doubt ? listed(kMostTablesInDoubt) : std::nullopt).value_or(steered);
   }
 
   bool reaches(std::span<const double> excess) { return form(excess) >= statistic_ * (1 - 1e-9); }
@@ -115,31 +126,30 @@ class Quadratic {
     const std::size_t n_cells = pair_.excess.size(), c = pair_.columns.n_levels;
     Margins margins;
     std::vector<std::vector<std::size_t>> places(pair_.n_strata());
-    std::vector<double> expected(n_cells);
-    double cost = static_cast<double>(n_cells + axes_.size() * axes_.size() / 4);
+    const std::vector<double> expected = pair_.expected();
+    // Nanoseconds for each table.
+    double cost = static_cast<double>(20 + 2 * n_cells + axes_.size() * (8 + axes_.size() / 4));
     for (std::size_t s = 0; s < pair_.n_strata(); ++s) {
       const auto rows = pair_.rows.of(s), columns = pair_.columns.of(s);
       margins.add_variable(rows), margins.add_variable(columns),
           margins.close_stratum(pair_.sizes[s]);
       for (const auto across = largest_first(columns); const std::size_t i : largest_first(rows))
-        for (const std::size_t j : across) {
-          places[s].push_back(i * c + j);
-          expected[i * c + j] += static_cast<double>(rows[i]) /
-                                 static_cast<double>(pair_.sizes[s]) *
-                                 static_cast<double>(columns[j]);
-        }
-      cost += independence::chain_cost(margins[s]);
+        for (const std::size_t j : across) places[s].push_back(i * c + j);
+      cost += 2 * independence::chain_cost(margins[s]) + static_cast<double>(places[s].size());
     }
 
     std::uint64_t n = 0, n_extreme = 0;
-    auto enough = static_cast<std::uint64_t>(50 * effort.work_factor()), most = effort.n_resamples;
+    auto enough = static_cast<std::uint64_t>(
+        effort.wants_tail() ? kEnoughExtremes * effort.work_factor() : kExtremesInSearch);
+    std::uint64_t most = effort.n_resamples;
     std::vector<double> tables;
     std::vector<Count> drawn;
     for (bool is_refined = false;;) {
       checkpoint();
       WideRandom random(child_seed(child_seed(effort.seed, UINT64_MAX), n));
       tables.resize(kBlock * n_cells);
-      for (std::size_t k = 0; k < tables.size(); ++k) tables[k] = -expected[k % n_cells];
+      for (std::size_t k = 0; k < kBlock; ++k)
+        std::ranges::transform(expected, tables.data() + k * n_cells, std::negate{});
       for (std::size_t s = 0; s < pair_.n_strata(); ++s) {
         double unused[kBlock] = {};
         drawn.assign(kBlock * places[s].size(), 0);
@@ -155,7 +165,7 @@ class Quadratic {
         const bool is_short = n_extreme < enough;
         const double p =
             static_cast<double>(n_extreme + is_short) / static_cast<double>(n + is_short);
-        if (!std::exchange(is_refined, true) && is_near_decision(p)) {
+        if (!std::exchange(is_refined, true) && is_near_decision(p) && p < effort.largest_pvalue) {
           enough = static_cast<std::uint64_t>(std::pow(effort.decision_error(), -2));
           most = static_cast<std::uint64_t>(effort.decision_budget * effort.work_factor() / cost);
           if (n < most) continue;

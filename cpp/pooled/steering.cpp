@@ -62,12 +62,7 @@ class Steering {
         has_scores_(!pair.columns.scores.empty()),
         threshold_(statistic * (1 - 1e-9)),
         least_(std::max(std::exp(log_guess) * 1e-9, kLeastMass)),
-        expected_(r_ * c_) {
-    for (std::size_t s = 0; s < pair.n_strata(); ++s)
-      for (std::size_t cell = 0; cell < expected_.size(); ++cell)
-        expected_[cell] += static_cast<double>(pair.rows.of(s)[cell / c_]) /
-                           static_cast<double>(pair.sizes[s]) *
-                           static_cast<double>(pair.columns.of(s)[cell % c_]);
+        expected_(pair.expected()) {
     for (std::size_t i = 0; i < r_; ++i)
       for (std::size_t j = 0; j < (has_scores_ ? 1 : c_); ++j)
         if (const Shape shape = shape_of(pair, {i, j}); shape.variance > 0)

@@ -1,6 +1,7 @@
 #include "pooled/table.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <string>
 #include <utility>
 
@@ -15,6 +16,18 @@ std::vector<double> Margin::totals() const {
   for (std::size_t i = 0; i < counts.size(); i += n_levels)
     for (std::size_t level = 0; level < n_levels; ++level)
       sums[level] += static_cast<double>(counts[i + level]);
+  return sums;
+}
+
+std::vector<double> Pair::expected() const {
+  const std::size_t c = columns.n_levels;
+  std::vector<double> sums(rows.n_levels * c);
+  for (std::size_t s = 0; s < n_strata(); ++s)
+    for (std::size_t i = 0; i < rows.n_levels; ++i) {
+      const double share = static_cast<double>(rows.of(s)[i]) / static_cast<double>(sizes[s]);
+      for (std::size_t j = 0; j < c && share > 0; ++j)
+        sums[i * c + j] += share * static_cast<double>(columns.of(s)[j]);
+    }
   return sums;
 }
 
@@ -93,12 +106,8 @@ Pair make_pair(const CodedCells& cells, std::size_t first, std::size_t second,
       row[i] += count, column[j] += count, size += count;
       pair.excess[i * c + j] += static_cast<double>(count);
     }
-    for (std::size_t i = 0; i < r; ++i) {
-      const double share = static_cast<double>(row[i]) / static_cast<double>(size);
-      for (std::size_t j = 0; j < c && row[i]; ++j)
-        pair.excess[i * c + j] -= share * static_cast<double>(column[j]);
-    }
   }
+  std::ranges::transform(pair.excess, pair.expected(), pair.excess.begin(), std::minus{});
   return pair;
 }
 

@@ -28,6 +28,8 @@ struct Pair {
   std::vector<double> excess;  // Observed less expected, summed over the strata, as [row][column].
 
   [[nodiscard]] std::size_t n_strata() const { return sizes.size(); }
+  // The expected counts, summed over the strata, as [row][column].
+  [[nodiscard]] std::vector<double> expected() const;
   void transpose();
 };
 

@@ -1,8 +1,8 @@
 """Allows for a term that is too weak for either column's model, but stands out in the pair.
 
 A term that both models miss shifts the test's z by the product of its two z's, over the root of the
-number of rows. Under the null hypothesis that product has either sign, so it can be removed wherever
-it is large.
+number of rows. Under the null hypothesis that product has either sign, so it can be removed
+wherever it is large.
 """
 
 import math
