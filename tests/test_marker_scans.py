@@ -100,7 +100,7 @@ def test_narrowed_scans_match_the_filtered_whole(study, scan, between, distance)
 )
 def test_every_kind_of_job_makes_only_the_tests_asked_for(study, scan):
     a, b = ["m0", "m1", "m30"], ["m2", "m3", "m31", "sex"]
-    result = scan(study, between=(a, b), min_distance=3000, rng=0)
+    result = scan(study, between=(a, b), min_distance=3e3, rng=0)
     expected = {frozenset([x, y]) for x in a for y in b if are_apart([x, y], 3000)}
     assert result.n_tests == len(result.table) == len(expected) == 8
     assert set(scores(result.table)) == expected

@@ -179,7 +179,7 @@ def add_scanning(parser: ArgumentParser, *corrections: str) -> None:
         metavar="COLUMN",
         help="give it twice, to scan only the pairs with a member from each list",
     )
-    add("--min-distance", type=int, metavar="BASES", help="leave out markers that lie nearer")
+    add("--min-distance", type=float, metavar="BASES", help="leave out markers that lie nearer")
     add("--top", type=_top, metavar="N", help="the rows to keep, or all (default: 1000)")
     add(
         "--correction",

@@ -3,6 +3,9 @@
 from collections.abc import Hashable
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from condep._base.messages import message
 from condep._base.reports import format_names
 from condep._data.encoding import join
@@ -67,6 +70,13 @@ def require_pair(names: list[Hashable], advice: str = "") -> None:
 
 
 def target_names(store: Store, target: Columns, actors: str) -> list[Hashable]:
+    if isinstance(target, pd.Series | np.ndarray) and not all(
+        isinstance(item, Hashable) and item in store.source.positions for item in target
+    ):
+        raise TypeError(
+            "target takes the name of a column, not its values. Add them to the data, or for a "
+            "genotype file to its samples, and give their name."
+        )
     if names := flat_names(store, target):
         return names
     raise ValueError(f"target is empty. Name the column that the {actors} may act on.")

@@ -31,6 +31,8 @@ class Listed:
 
     has_own_given = True
     """If not, those lists are empty, and all tests share the family's given columns and target."""
+    positions: NDArray[np.int64] | None = None
+    """Where each test stands in the user's list, if repeats were dropped from that."""
 
     def __init__(self, members: NDArray[np.intp], lengths: NDArray[np.intp]) -> None:
         self.flat, self.n_tests, self.n_ids = members, len(lengths) // 2, len(lengths) // 2
@@ -156,7 +158,8 @@ def list_pairs(
 ) -> tuple[Listed, list[Hashable], list[Hashable]]:
     """Return tests of pairs, the items that their members index, and the given columns of all.
 
-    Each is ``(a, b)``, or ``([a, b], given)`` as in a scan for independence.
+    Each is ``(a, b)``, or ``([a, b], given)`` as in a scan for independence. A pair counts once,
+    however often and in whichever order it is listed.
     """
     if isinstance(hypotheses, pd.DataFrame):
         if not {"x1", "x2"} <= set(hypotheses):
@@ -165,7 +168,7 @@ def list_pairs(
         hypotheses = [(pair, None) for pair in map(list, pairs)]
     if isinstance(hypotheses, str) or not isinstance(hypotheses, Iterable):
         raise TypeError(f"hypotheses must be a list of pairs of columns, not {hypotheses!r}.")
-    items: list[Hashable] = []
+    pairs_listed: dict[frozenset[Hashable], tuple[int, list[Hashable]]] = {}
     shared: list[Hashable] | None = None
     for index, hypothesis in enumerate(hypotheses):
         try:
@@ -178,13 +181,15 @@ def list_pairs(
                 f"Hypotheses 0 and {index} have different given columns, but a scan for "
                 "interactions has one model of its target. Run one scan for each."
             )
-        items += pair
+        pairs_listed.setdefault(frozenset(pair), (index, pair))
     if shared is None:
         raise ValueError("hypotheses is empty. List at least one pair of columns.")
+    items = [item for _, pair in pairs_listed.values() for item in pair]
     number = {item: position for position, item in enumerate(dict.fromkeys(items))}
     members = np.fromiter(map(number.__getitem__, items), np.intp, len(items))
     listed = Listed(members, np.tile([0, 2], len(items) // 2))
     listed.has_own_given = False
+    listed.positions = np.array([index for index, _ in pairs_listed.values()], np.int64)
     return listed, list(number), [*given, *(name for name in shared if name not in given)]
 
 

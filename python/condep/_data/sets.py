@@ -90,6 +90,8 @@ def spaced_sets(
     names, candidates, firsts = scanned
     if firsts is not None and (size != 2 or set(names).isdisjoint(firsts)):
         raise ValueError(about("between", "is for pairs, with a member from each of its lists."))
+    if isinstance(min_distance, float) and min_distance.is_integer():  # Such as 1e6.
+        min_distance = int(min_distance)
     if min_distance is None or not check_integer("min_distance", min_distance, 0):
         return Sets(names, size, candidates, firsts), []
     places = store.source.genotypes and store.source.genotypes.places(names)

@@ -15,7 +15,7 @@ from condep._base.messages import message
 from condep._base.reports import format_count, plain
 from condep._core.montecarlo import Effort
 from condep._core.scan import MAX_SETS
-from condep._data import Family
+from condep._data import Family, Listed
 from condep._scan.bar import ScanBar
 from condep._scan.job import Job, Scannable
 from condep._scan.markers import measure
@@ -75,6 +75,8 @@ def run_scan(
     job.is_sampled = has_sample and not waits
     part = _run(job, description, plan, has_sample=has_sample)
     part = replace(part, found=part.found._replace(rows=test.label(part.found.rows, family)))
+    if isinstance(listed := family.hypotheses, Listed) and listed.positions is not None:
+        part.found.rows["hypothesis"] = listed.positions[part.found.rows["hypothesis"]]
     if family.genotypes:
         part.found.rows.update(measure(family.genotypes, names, part.found.rows["members"]))
     return ScanResult(part, test, partial(job.sample, Share(), effort.workers) if waits else None)
