@@ -12,6 +12,7 @@ from scipy import stats
 from scipy.special import expit
 
 import condep
+from condep._reference import epistasis as reference
 from epistasis_data import as_frame, genotypes, write_bed
 
 PAIR = ["m0", "m1"]
@@ -54,6 +55,56 @@ def test_it_agrees_with_statsmodels(is_binary):
     ratios = [2 * (fit.llf - null.llf) for fit in (product, omnibus)]
     assert min(ratios) > 10
     assert result.components.statistic.tolist() == pytest.approx(ratios, rel=0.05)
+
+
+@pytest.mark.parametrize("is_binary", [False, True])
+@pytest.mark.parametrize("seed", range(4))
+def test_it_agrees_with_the_reference(seed, is_binary):
+    data = study(10 + seed, effect=0.5 if is_binary else 0.25, is_binary=is_binary)
+    result = condep.interaction_test(data, PAIR, target="y", given=["age", "site"])
+    complete = data[PAIR].notna().all(axis=1).to_numpy()
+    columns = data.loc[complete, [*PAIR, "y"]].to_numpy(float).T
+    plain = reference.likelihood_ratios(
+        *columns, result._model.terms.T[complete], is_binary=is_binary
+    )
+    found = result.components
+    assert found.df.tolist() == [1, plain.df]
+    assert result.effect.estimate == pytest.approx(plain.coefficient, rel=1e-3)
+    tolerance = 0.015 if is_binary else 0.1
+    assert found.statistic.tolist() == pytest.approx(plain[:2], rel=tolerance)
+    combined = reference.combined_pvalue(found.pvalue.min(), plain.df)
+    assert result.pvalue == pytest.approx(combined, rel=1e-3, abs=0)
+
+
+def test_each_unordered_label_is_compared_with_the_commonest():
+    data = study(5, effect=0.5, is_binary=True)
+    third = np.random.default_rng(0).random(len(data)) < 0.15
+    data["kind"] = np.where(third, "c", np.where(data.y, "b", "a"))
+    data.loc[:3, "kind"] = "rare"
+    reference_label = data.kind.mode()[0]
+    result = condep.interaction_test(data, PAIR, target="kind", given="age")
+    singles = {
+        label: condep.interaction_test(
+            data[data.kind.isin([label, reference_label])].assign(y=data.kind == label),
+            PAIR,
+            target="y",
+            given="age",
+        )
+        for label in {"a", "b", "c"} - {reference_label}
+    }
+    label = min(singles, key=lambda label: singles[label].pvalue)
+    assert result.pvalue == pytest.approx(2 * singles[label].pvalue, rel=1e-4, abs=0)
+    assert result.effect.estimate == pytest.approx(singles[label].effect.estimate)
+    assert result.cells().observed.tolist() == singles[label].cells().observed.tolist()
+    assert result.to_dict()["contrast"] == f"{label} vs {reference_label}"
+    assert f"kind = {label} vs {reference_label}" in str(result)
+    assert result.n == len(data.dropna())
+
+
+def test_a_target_must_be_named():
+    data = study(0, n=50)
+    with pytest.raises(TypeError, match="name of a column, not its values"):
+        condep.interaction_test(data, PAIR, target=data.y)
 
 
 def test_the_combination_has_the_exact_null_distribution():
@@ -182,7 +233,6 @@ def test_bins_get_a_caution():
         ({"kinship": True}, "genotype file"),
         ({"test": "g"}, "Only the regression test takes measurements"),
         ({"design": condep.Design(clusters="site")}, "design"),
-        ({"target": "site", "categorical": "site", "given": "age"}, "no order"),
     ],
 )
 def test_refusals(options, text):

@@ -185,6 +185,35 @@ def test_a_marker_whose_phase_varies_by_family_interacts_with_nothing(
     assert 0.01 < (scan.table.pvalue < 0.05).mean() < 0.08
 
 
+def test_unordered_labels_of_relatives_get_mixed_models(families, tmp_path):
+    rng, calls = np.random.default_rng(3), families[1]
+    liabilities = [additive_trait(rng, calls, 0.7) for _ in range(3)]
+    liabilities[2] += 1.5 * (calls[0] - calls[0].mean()) * (calls[400] - calls[400].mean())
+    people = condep.read(families[0]).to_pandas()[["iid"]]
+    samples = people.assign(kind=np.array([*"abc"])[np.argmax(liabilities, 0)])
+    data = condep.read(families[0], samples=samples)
+    options = {"columns": data.columns[:600:10], "target": "kind", "rng": 0}
+    every = condep.interaction_scan(data, top=None, **options)
+    assert is_mixed(every)
+    assert 0.002 < (every.table.pvalue < 0.01).mean() < 0.016
+    passing = every.table.query("pvalue_adjusted < 0.05")
+    assert passing[["x1", "x2"]].values.tolist() == [["m0", "m400"]]
+    assert "c" in passing.contrast[0]
+    for i in range(2):
+        condep.interaction_scan(data, top=6, shard=(i, 2), **options).save(tmp_path / f"{i}.part")
+    merged = condep.merge_scans(sorted(tmp_path.glob("*.part"))).table
+    pd.testing.assert_frame_equal(merged, every.table.head(6))
+    listed = condep.interaction_scan(data, hypotheses=merged, target="kind").table
+    shown = ["x1", "x2", "n", "pvalue", "effect", "contrast"]
+    pd.testing.assert_frame_equal(listed[shown], merged[shown])
+
+
+def test_a_pair_that_is_listed_twice_counts_once():
+    pairs = [("m0", "m1"), ("m1", "m0"), ("m2", "m3"), ("m2", "m3")]
+    scan = condep.interaction_scan(cohort("normal"), hypotheses=pairs, **OPTIONS)
+    assert (scan.n_tests, sorted(scan.table.hypothesis)) == (2, [0, 2])
+
+
 def test_albino_coats_come_from_one_gene():
     folder = shared_path("data/genetics")
     samples = pd.read_csv(folder / "hs_mice_samples.csv").eval("albino = coat == 'albino'")

@@ -1,6 +1,6 @@
 """Which test of an interaction a call gets."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, get_args
@@ -36,21 +36,25 @@ _QUANTITY = (
 )
 _RELATED = (
     "The markers show relatedness or population structure. Unless the given columns account for "
-    "it, the G test's p-values may be far too small. The regression test allows for it, with a "
-    "measured or binary target."
+    "it, the G test's p-values may be far too small. The regression test allows for it: leave "
+    "the target's bins out."
 )
 
 
-def _regression(model: NullModel | None) -> InteractionTest:
-    from condep._tests.epistasis.test import RegressionTest  # This loads SciPy, which is slow.
+def _regression(models: Sequence[NullModel] = ()) -> InteractionTest:
+    # These load SciPy, which is slow.
+    from condep._tests.epistasis.contrasts import ContrastsTest
+    from condep._tests.epistasis.test import RegressionTest
 
-    return RegressionTest(model)
+    if models and models[0].contrast:
+        return ContrastsTest(models[0], models)
+    return RegressionTest(*models)
 
 
 def of_settings(settings: Mapping[str, Any]) -> InteractionTest:
     """Return the test that made a part of a scan."""
     is_regression = settings.get("test") == "regression"
-    return _regression(None) if is_regression else LogLinearTest(settings["method"])
+    return _regression() if is_regression else LogLinearTest(settings["method"])
 
 
 def _is_measured(variable: Variable) -> bool:
@@ -75,6 +79,13 @@ def _with_its_order(store: Store, variable: Variable) -> Variable:
     if variable.is_whole or not are_numbers(variable.labels) or store.is_declared(variable.name):
         return variable
     return variable.with_scores(range(len(variable.labels)))
+
+
+def _has_a_scale(store: Store, target: Variable) -> bool:
+    target = _with_its_order(store, target)
+    if not isinstance(target, Nominal) or target.is_whole:
+        return True
+    return len(target.labels) <= 2 or bool(target.scores)
 
 
 @dataclass
@@ -140,36 +151,30 @@ class Choice:
                 "that holds, leave the bins out."
             )
         if self.test != "g":
-            if model := self._model(store, question, genotypes):
+            if models := self._models(store, question, genotypes):
                 question.tested = [_with_its_order(store, v) for v in question.tested]
-                return _regression(model), notes + [_QUANTITY] * is_quantity
-            if genotypes and not self._is_modelled(store, question):
+                return _regression(models), notes + [_QUANTITY] * is_quantity
+            if genotypes and question.axes[-1].n_bins:
                 notes += [_RELATED] * shows_relatedness(genotypes)
         return self._g, notes
 
-    @staticmethod
-    def _is_modelled(store: Store, question: Question[Any]) -> bool:
-        """Say whether regression would take the target as it is."""
-        target = _with_its_order(store, question.axes[-1])
-        if not isinstance(target, Nominal) or target.is_whole:
-            return True
-        return not target.n_bins and (len(target.labels) <= 2 or bool(target.scores))
-
-    def _model(
+    def _models(
         self, store: Store, question: Question[Any], genotypes: Genotypes | None
-    ) -> NullModel | None:
-        """Return the regression's null model, or None if the G test is the one to run."""
+    ) -> list[NullModel]:
+        """Return the regression's null models, or none if the G test is the one to run."""
         target = question.axes[-1]
         has_table = all(isinstance(v, Nominal) for v in (*question.axes, *question.given))
         is_too_long = bool(question.counts) and question.n_total > MOST_COUNTED_ROWS
         is_needed = self.test == "regression" or self.kinship is True or not has_table
         if not is_needed:
-            if is_too_long or not self._is_modelled(store, question):
-                return None
-            is_needed = any(map(_is_measured, question.axes)) or _is_quantity(store, target)
+            if is_too_long or target.n_bins:
+                return []
+            is_needed = _is_quantity(store, target) or (
+                any(map(_is_measured, question.axes)) and _has_a_scale(store, target)
+            )
         may_have_enough_cases = not is_needed and question.given and len(target.labels) == 2
         if not (is_needed or may_have_enough_cases or (genotypes and shows_relatedness(genotypes))):
-            return None
+            return []
         if is_too_long:
             raise ValueError(
                 f"The counts add up to {question.n_total:,} rows, and the regression test of an "
@@ -178,15 +183,16 @@ class Choice:
             )
         if not len(question.about([]).complete_rows()):
             raise question.no_rows()
-        from condep._tests.epistasis.fitting import null_model_of
+        from condep._tests.epistasis.fitting import null_models_of
 
         shared = question.about([])
         shared.target = _with_its_order(store, target)
-        model = null_model_of(shared, genotypes, is_forced=self.kinship is True)
-        if is_needed or model.heritability or (may_have_enough_cases and not model.has_few_cases):
+        models = null_models_of(shared, genotypes, is_forced=self.kinship is True)
+        is_mixed = any(model.heritability for model in models)
+        if is_needed or is_mixed or (may_have_enough_cases and not models[0].has_few_cases):
             question.target = shared.target
-            return model
-        return None
+            return models
+        return []
 
 
 _known = cache(Choice)

@@ -6,6 +6,8 @@ give. Those of the scores and their tails are in cpp/epistasis/constants.hpp.
 
 CASES_PER_TERM = 10
 """What a logistic model needs, by the usual rule of thumb."""
+MOST_CONTRASTS = 99
+"""Of a target's unordered labels. Each takes a scan of its own."""
 MOST_DENSE_LEVELS = 64
 """A covariate with more labels is absorbed, and takes no part in predicting the columns."""
 SPREAD_QUANTILES = (0.02, 0.1, 0.3, 0.7, 0.9, 0.98)

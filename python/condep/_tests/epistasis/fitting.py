@@ -7,32 +7,51 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from condep._base.messages import message
+from condep._core.tables import Codes
 from condep._data import Nominal, Question, Variable
 from condep._data.genotypes import Genotypes
 from condep._models.blas import one_blas_thread
 from condep._models.columns import Column, Kind
+from condep._tests.epistasis import constants
 from condep._tests.epistasis.columns import level_scores
 from condep._tests.epistasis.kinship import allow_for_kinship
 from condep._tests.epistasis.null_model import NullModel, fit_null_model
 from condep._tests.regression.variables import as_column
 
-_latest = WeakKeyDictionary[Genotypes, tuple[bytes, NullModel]]()
+_latest = WeakKeyDictionary[Genotypes, tuple[bytes, list[NullModel]]]()
 """Spares a loop of single tests on one file from judging its kinship each time."""
 
 
-def _target_column(target: Variable) -> Column:
+def _contrasts(question: Question[Variable], target: Nominal) -> list[tuple[int, int]]:
+    """Pair the commonest label with each that has enough rows, or at least with the next."""
+    rows = question.complete_rows()
+    counts = question.counts.array[rows] if question.counts else None
+    sizes = np.bincount(target.codes.array[rows], counts, target.n_levels)
+    reference, *others = np.argsort(-sizes, kind="stable").tolist()
+    common = [code for code in others if sizes[code] >= constants.CASES_PER_TERM]
+    if len(common) > constants.MOST_CONTRASTS:
+        raise ValueError(
+            f"The target {target.name!r} has {len(common) + 1:,} common labels with no order, and "
+            f"the regression test takes up to {constants.MOST_CONTRASTS + 1}. "
+            + message("Merge some, name it in `ordinal`, or set `test` to 'g'.")
+        )
+    return [(code, reference) for code in common or others[:1]]
+
+
+def _target_columns(question: Question[Variable]) -> dict[tuple[int, int] | None, Column]:
+    """Return the target, or a flag for each contrast of its unordered labels."""
+    target = question.target
+    assert target
     column = as_column(target)
     if not isinstance(target, Nominal) or column.kind not in (Kind.NOMINAL, Kind.ORDINAL):
-        return column
-    if not len(scores := level_scores(target)):
-        raise ValueError(
-            f"The target {target.name!r} has {len(target.labels):,} labels with no order, and the "
-            "regression test needs a measurement, an ordered scale or two labels. "
-            + message(
-                "Name it in `ordinal`, or set `test` to 'g' and cut measurements with `bins`."
-            )
-        )
-    return replace(column, scores=scores)
+        return {None: column}
+    if len(scores := level_scores(target)):
+        return {None: replace(column, scores=scores)}
+    flags: dict[tuple[int, int] | None, Column] = {}
+    for case, control in _contrasts(question, target):
+        codes = np.select([target.exact == control, target.exact == case], [0, 1], 2)
+        flags[case, control] = as_column(Nominal(target.name, Codes(codes, 2), np.arange(2)))
+    return flags
 
 
 def _digest(columns: list[Column], is_forced: bool) -> bytes:
@@ -44,20 +63,22 @@ def _digest(columns: list[Column], is_forced: bool) -> bytes:
     return digest.digest()
 
 
-def null_model_of(
+def null_models_of(
     question: Question[Variable], genotypes: Genotypes | None = None, *, is_forced: bool = False
-) -> NullModel:
-    """With genotypes it may be a mixed model. ``is_forced`` skips the check for relatedness."""
-    assert question.target
-    target, covariates = _target_column(question.target), list(map(as_column, question.given))
-    key = _digest([target, *covariates], is_forced) if genotypes else b""
+) -> list[NullModel]:
+    """Return one model, or one for each contrast.
+
+    With genotypes they may be mixed models. ``is_forced`` skips the check for relatedness.
+    """
+    targets, covariates = _target_columns(question), list(map(as_column, question.given))
+    key = _digest([*targets.values(), *covariates], is_forced) if genotypes else b""
     if genotypes and (known := _latest.get(genotypes)) and known[0] == key:
-        return known[1]
-    with one_blas_thread():
-        model = fit_null_model(
-            target, covariates, question.counts.array if question.counts else None
-        )
-        if genotypes:
-            model = allow_for_kinship(model, genotypes, is_forced=is_forced)
-            _latest[genotypes] = key, model
-    return model
+        models = known[1]
+    else:
+        counts = question.counts.array if question.counts else None
+        with one_blas_thread():
+            models = [fit_null_model(target, covariates, counts) for target in targets.values()]
+            if genotypes:
+                models = [allow_for_kinship(m, genotypes, is_forced=is_forced) for m in models]
+                _latest[genotypes] = key, models
+    return [replace(m, contrast=contrast) for m, contrast in zip(models, targets, strict=True)]

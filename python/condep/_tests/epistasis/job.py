@@ -40,7 +40,7 @@ def _shown(model: NullModel, found: Rows) -> Rows:
 
 class RegressionJob(Job):
     def __init__(self, model: NullModel, family: Family[Variable], effort: Effort) -> None:
-        self._model = model
+        self.model = model
         self._columns = [describe(variable, model) for variable in family.pool.tested]
         if isinstance(family.hypotheses, Sets):
             classes = (column.classes for column in self._columns)
@@ -51,12 +51,12 @@ class RegressionJob(Job):
         return vars(self) | {"family": self.family.without_labels()}
 
     def prepare(self, workers: int) -> _Kernel:
-        return _Kernel(pairs.study_of(self._model, self._columns, workers))
+        return _Kernel(pairs.study_of(self.model, self._columns, workers))
 
     @one_blas_thread()
     def evaluate(self, rows: Rows, workers: int, report: Report) -> Rows:
         found = self.prepared(workers).study.test(rows["members"], False, workers)
-        return {"key": found["log_pvalue"], **_shown(self._model, found)}
+        return {"key": found["log_pvalue"], **_shown(self.model, found)}
 
     def _scan(self, sets: Sets, workers: int) -> Scan:
         kernel: _Kernel = self.prepared(workers)
@@ -86,19 +86,21 @@ class RegressionJob(Job):
         if guess < threshold and len(found["id"]) < top:
             found = scan.run(*share, top, threshold, workers, None)
         rows = {name: found[name] for name in ("id", "key", "tie")} | sets.roles(found["id"])
-        return Found(rows | _shown(self._model, found) | pairs.effects(self._model, found))
+        return Found(rows | _shown(self.model, found) | pairs.effects(self.model, found))
 
     @one_blas_thread()
+    def effects(self, rows: Rows, workers: int) -> Rows:
+        if "effect" in rows:
+            return {}
+        found = self.prepared(workers).study.test(rows["members"], True, workers)
+        return pairs.effects(self.model, found)
+
     def complete(self, rows: Rows, workers: int) -> Rows:
-        more, members = {}, rows["members"]
-        if "effect" not in rows:
-            more = pairs.effects(
-                self._model, self.prepared(workers).study.test(members, True, workers)
-            )
-        return more | pairs.measures(self.family.pool, self._model, members)
+        measures = pairs.measures(self.family.pool, self.model.rows, rows["members"])
+        return self.effects(rows, workers) | measures
 
     def arrays(self) -> Iterable[NDArray[Any]]:
         yield from super().arrays()
         yield from (column.scores for column in self._columns)
         # The kinship comes from markers that may be in no test. Machines round it differently.
-        yield np.array([self._model.heritability > 0])
+        yield np.array([self.model.heritability > 0])

@@ -41,6 +41,8 @@ class NullModel:
     """That of a mixed model."""
     background: Background | None = None
     """A mixed model has one."""
+    contrast: tuple[int, int] | None = None
+    """If the target has unordered labels, the codes of the cases and of the controls."""
 
     @property
     def unit(self) -> float:

@@ -64,24 +64,28 @@ def in_categories(variable: Variable, question: Question[Any]) -> Nominal:
     return cut(variable.values, variable.name, _N_BINS, question.counts)
 
 
-def measures(question: Question[Variable], model: NullModel, pairs: NDArray[Any]) -> Rows:
-    """Return the information measures of pairs of the tested columns, in the model's rows.
+def measures(question: Question[Variable], rows: NDArray[Any], pairs: NDArray[Any]) -> Rows:
+    """Return the information measures of pairs of the tested columns, in some rows.
 
     They are conditional on those covariates that are categories.
     """
     assert question.target
     is_used = np.zeros(len(question.target.exact), np.bool_)
-    is_used[model.rows] = True
+    is_used[rows] = True
     target = in_categories(question.target.only_in(is_used), question).codes
     given = [v for v in question.given if isinstance(v, Nominal) and not v.is_whole]
     strata = [join_codes(given).codes] if given else []
     codes = {
         j: in_categories(question.tested[j], question).codes for j in set(pairs.ravel().tolist())
     }
-    found = np.zeros((2, len(pairs)))
+    found = np.zeros((3, len(pairs)))
     for i, (first, second) in enumerate(pairs.tolist()):
         table = OccupiedTable([codes[first], codes[second], target], strata, question.counts)
         if table.n:
             both = table.measures()
-            found[:, i] = both.information, both.distance
-    return {"interaction_information": found[0], "interaction_distance": found[1]}
+            found[:, i] = both.information, both.distance, table.n
+    return {
+        "n": found[2].astype(np.int64),
+        "interaction_information": found[0],
+        "interaction_distance": found[1],
+    }

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from condep._base.figures import Axes, Figure
-from condep._base.reports import format_pvalue, format_report, printable
+from condep._base.reports import format_label, format_pvalue, format_report, printable
 from condep._core.montecarlo import PValue
-from condep._data import Nominal
+from condep._data import Nominal, Question
 from condep._data.decoding import labelled_frame
 from condep._models.blas import one_blas_thread
 from condep._tests.epistasis import pairs
@@ -19,6 +19,12 @@ from condep._tests.epistasis.null_model import NullModel
 from condep._tests.independence.effect import Effect, effect_of, ordered_labels
 from condep._tests.independence.parts import Part, Ran
 from condep._tests.interaction.result import InteractionResult
+
+
+def versus(model: NullModel, question: Question[Any]) -> str:
+    """Name the two labels of a contrast."""
+    assert model.contrast
+    return " vs ".join(format_label(question.axes[-1].labels[code]) for code in model.contrast)
 
 
 class RegressionResult(InteractionResult):
@@ -54,9 +60,15 @@ class RegressionResult(InteractionResult):
         limits = (self._row[name] for name in ("effect", "effect_low", "effect_high"))
         return effect_of(self._question.axes, pairs.effect_name(self._model), *limits)
 
+    def to_dict(self) -> dict[str, Any]:
+        named = {"contrast": versus(self._model, self._question)} if self._model.contrast else {}
+        return super().to_dict() | named
+
     def _target_values(self) -> Any:
         target = self._question.target
         if isinstance(target, Nominal):
+            if self._model.contrast:
+                return target.codes.array == self._model.contrast[0]
             return np.append(level_scores(target), np.nan)[target.codes.array]
         assert target
         return target.values
@@ -90,6 +102,8 @@ class RegressionResult(InteractionResult):
 
     def _outcome(self) -> str:
         target = self._question.axes[2]
+        if self._model.contrast:
+            return f"{printable(target.name)} = {printable(versus(self._model, self._question))}"
         if self._model.is_binary:
             return f"{printable(target.name)} = {printable(ordered_labels(target)[-1])}"
         return printable(target.name)
@@ -102,6 +116,8 @@ class RegressionResult(InteractionResult):
         if len(parts := self._parts) > 1:
             pvalue += ", from these tests combined"
         lines = [("p-value", pvalue)]
+        if self._model.contrast:
+            lines.append(("contrast", self._outcome()))
         for part in parts:
             found = f"p = {format_pvalue(part.pvalue.log)}, chi2 = {part.statistic:.2f}"
             lines.append((f"  {part.detail}", f"{found}, df = {part.df}"))

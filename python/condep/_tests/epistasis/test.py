@@ -21,6 +21,12 @@ from condep._tests.interaction.test import LogLinearTest
 from condep._tests.interface import Test
 
 
+def tested_pair(model: NullModel, question: Question[Variable]) -> Rows:
+    study = pairs.study_of(model, [describe(v, model) for v in question.tested], 1)
+    found = study.test(np.array([[0, 1]]), True, 1)
+    return found | pairs.effects(model, found)
+
+
 @dataclass
 class RegressionTest(Test[Variable, RegressionResult]):
     model: NullModel | None = None
@@ -38,12 +44,16 @@ class RegressionTest(Test[Variable, RegressionResult]):
     @one_blas_thread()
     def run(self, question: Question[Variable], effort: Effort) -> RegressionResult:
         assert self.model
-        study = pairs.study_of(self.model, [describe(v, self.model) for v in question.tested], 1)
-        pair = np.array([[0, 1]])
-        found = study.test(pair, True, 1)
+        measures = pairs.measures(question, self.model.rows, np.array([[0, 1]]))
+        return self.result(
+            self.model, tested_pair(self.model, question) | measures, question, effort
+        )
+
+    def result(
+        self, model: NullModel, found: Rows, question: Question[Variable], effort: Effort
+    ) -> RegressionResult:
         if not found["n"][0]:
             raise question.no_rows()
-        found |= pairs.effects(self.model, found) | pairs.measures(question, self.model, pair)
         row = {name: column.item() for name, column in found.items()}
         return RegressionResult(
             statistic=row["statistic"],
@@ -54,10 +64,8 @@ class RegressionTest(Test[Variable, RegressionResult]):
             interaction_information=row["interaction_information"],
             interaction_distance=row["interaction_distance"],
             _row=row,
-            _model=self.model,
-            _pvalue=PValue(
-                row["log_pvalue"], pairs.route(self.model) if row["df"] else "untestable"
-            ),
+            _model=model,
+            _pvalue=PValue(row["log_pvalue"], pairs.route(model) if row["df"] else "untestable"),
             _call=(self, question, effort),
             _notes=self.notes(question),
         )
@@ -79,9 +87,11 @@ class RegressionTest(Test[Variable, RegressionResult]):
         }
 
     def notes(self, question: Question[Variable]) -> list[str]:
-        model = self.model
+        return measurement_notes([*question.axes, *question.given]) + self.model_notes()
+
+    def model_notes(self) -> list[str]:
+        model, notes = self.model, []
         assert model
-        notes = measurement_notes([*question.axes, *question.given])
         if model.heritability:
             notes.append(
                 "A mixed model allows for relatedness and population structure, from the file's "
