@@ -16,20 +16,21 @@ N_PEOPLE, N_CODES, N_EVENTS = 1_000_000, 5_000, 10_000_000
 SCANS = {
     "pairs": {"given": ["sex", "age"]},
     "outcome": {"given": ["sex", "age"], "against": "ill"},
-    # Pieces have one size, so the peak of these thousand codes is that of all.
-    "regression": {"columns": range(0, N_CODES, 5), "given": ["sex", "bmi"], "against": "ill"},
+    # Pieces have one size, so the peak of these 500 codes is that of all.
+    "regression": {"columns": range(0, N_CODES, 10), "given": ["sex", "bmi"], "against": "ill"},
 }
 
 
 def simulate():
-    """The old get more codes, and the frequencies of the codes follow Zipf's law."""
+    """The old and the frail get more codes, whose frequencies follow Zipf's law."""
     rng = np.random.default_rng(0)
     age = rng.integers(20, 90, N_PEOPLE)
     people = {"id": np.arange(N_PEOPLE), "age": age, "sex": rng.integers(2, size=N_PEOPLE)}
     people |= {"bmi": rng.normal(27, 4, N_PEOPLE), "ill": rng.random(N_PEOPLE) < age / 500}
+    risk = age * rng.gamma(2, size=N_PEOPLE)
     shares = 1 / np.arange(10, N_CODES + 10)
     events = {
-        "id": rng.choice(N_PEOPLE, N_EVENTS, p=age / age.sum()),
+        "id": rng.choice(N_PEOPLE, N_EVENTS, p=risk / risk.sum()),
         "code": rng.choice(N_CODES, N_EVENTS, p=shares / shares.sum()),
     }
     return pd.DataFrame(events), pd.DataFrame(people)

@@ -40,6 +40,12 @@ def in_precision_of(values: Any, rule: Rule) -> Rule:
         return np.unique(rule.astype(np.float32)).astype(np.float64)
 
 
+def are_few_integers(values: Any) -> bool:
+    """Say at little cost that a column needs no bins, as most columns of codes do not."""
+    is_whole = type(values) is np.ndarray and values.dtype.kind in "biu" and len(values) > 0
+    return is_whole and int(values.max()) - int(values.min()) < MAX_PLAIN_LEVELS
+
+
 def needs_bins(numbers: NDArray[np.float64]) -> bool:
     distinct = pd.unique(numbers[~np.isnan(numbers)])
     return len(distinct) > MAX_PLAIN_LEVELS or has_fractions(distinct)

@@ -71,7 +71,7 @@ def _factorize(values: Any, name: Hashable) -> tuple[NDArray[Any], NDArray[Any]]
 
 
 def is_declared_categorical(values: Any) -> bool:
-    return str(values.dtype).lower().startswith("categor")
+    return type(values) is not np.ndarray and str(values.dtype).lower().startswith("categor")
 
 
 def has_order(categorical: pd.Categorical[Any]) -> bool:

@@ -153,13 +153,15 @@ class PandasSource(Source):
 
 
 class ArraySource(Source):
-    def __init__(self, array: np.ndarray[Any, Any]) -> None:
+    def __init__(
+        self, array: np.ndarray[Any, Any], names: Iterable[Hashable] | None = None
+    ) -> None:
         if array.ndim != 2:
             raise ValueError(
                 f"An array of data must have 2 dimensions, rows by columns, not {array.ndim}. "
                 "For a contingency table, use Dataset.from_table."
             )
-        super().__init__(range(array.shape[1]), len(array))
+        super().__init__(range(array.shape[1]) if names is None else names, len(array))
         self._array = np.asarray(array) if isinstance(array, np.matrix) else array
 
     def _values(self, name: Hashable) -> Any:
@@ -169,13 +171,14 @@ class ArraySource(Source):
         return "grid"
 
     def snapshot(self) -> Source:
-        array = self._array
+        source, array = copy.copy(self), self._array
+        dtype = array.dtype
         if array.dtype.kind in "iu" and array.size and not np.ma.isMaskedArray(array):
             # Codes mostly arrive as int64, eight times the size that they need.
-            for small in (np.int8, np.int16):
-                if np.iinfo(small).min <= array.min() and array.max() <= np.iinfo(small).max:
-                    return ArraySource(array.astype(small, order="F"))
-        return ArraySource(array.copy(order="F"))
+            size = max(-int(array.min()), int(array.max()) + 1)
+            dtype = np.min_scalar_type(-size) if size <= 2**15 else dtype
+        source._array = array.astype(dtype, order="F")
+        return source
 
 
 class MatrixSource(Source):

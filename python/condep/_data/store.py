@@ -13,7 +13,15 @@ from condep._base.choices import Missing
 from condep._base.messages import message
 from condep._core.tables import Weights
 from condep._data import kinds
-from condep._data.binning import MAX_BINS, Rule, check_rule, cut, in_precision_of, needs_bins
+from condep._data.binning import (
+    MAX_BINS,
+    Rule,
+    are_few_integers,
+    check_rule,
+    cut,
+    in_precision_of,
+    needs_bins,
+)
 from condep._data.crosstabs import CROSSTAB_ADVICE, MAX_CROSSTAB_ROWS, hold_counts
 from condep._data.design import Design, read_design, weight_notes
 from condep._data.encoding import (
@@ -298,7 +306,7 @@ class Store:
     ) -> Nominal | None:
         if isinstance(self._bins, int):
             is_spared = given or name in self._categorical or is_declared_categorical(values)
-            numbers = None if is_spared else as_numbers(values, name)
+            numbers = None if is_spared or are_few_integers(values) else as_numbers(values, name)
             if numbers is None or not needs_bins(numbers):
                 return None
             return cut(numbers, name, self._bins, counts)

@@ -5,13 +5,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from pandas.api.types import infer_dtype
 
 from condep._data import Floats, Nominal
 from condep._data.dataset import Dataset, store_of
 from condep._data.encoding import MAX_PLAIN_LEVELS, are_numbers, as_numbers, factorize
 from condep._data.kinds import as_times
-from condep._data.sources import Source, as_source, as_values, library_of
+from condep._data.sources import ArraySource, Source, as_source, as_values, library_of
 
 N_BINS = 4
 """Where tables are counted, a measurement is cut at its quartiles."""
@@ -32,6 +33,16 @@ class _Amended(Source):
         return self._columns[name] if name in self._columns else self._table.values(name)
 
 
+def _quick_source(table: Any) -> Source:
+    """Features may be many, and the quickest to fetch are those of an array laid out by column."""
+    if isinstance(table, pd.DataFrame) and table.dtypes.nunique() == 1:
+        dtype = table.dtypes.iloc[0]
+        if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+            return ArraySource(table.to_numpy(), table.columns.tolist())
+    source = as_source(table)
+    return source.snapshot() if isinstance(table, np.ndarray) else source
+
+
 def _are_times(values: Any) -> bool:
     if library_of(values) == "polars":
         return bool(values.dtype.is_temporal()) and str(values.dtype) != "Time"
@@ -50,9 +61,7 @@ class Features:
     """Unlike a test's columns, all numbers have an order, and none is taken for an identifier."""
 
     def __init__(self, table: Any, target: Any) -> None:
-        features = as_source(table)
-        if isinstance(table, np.ndarray):
-            features = features.snapshot()  # Column by column, which is how it is read.
+        features = _quick_source(table)
         self.names = list(features.positions)
         self.target = "target"
         while self.target in features.positions:
