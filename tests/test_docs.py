@@ -86,6 +86,18 @@ def test_no_example_stands_outside_a_pycon_block(page):
     assert ">>> " not in BLOCK.sub("", page.read_text(encoding="utf-8"))
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def test_examples_run_as_scripts(page):
+    text = page.read_text(encoding="utf-8")
+    assert "Traceback (most recent call last)" not in text
+    for script in re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
+        if "import condep" in script:  # The other blocks are signatures and fragments.
+            if "dask" in script:
+                pytest.importorskip("distributed")
+            Path("example.py").write_text(script, encoding="utf-8")
+            subprocess.run([sys.executable, "example.py"], check=True, timeout=300)
+
+
 def anchors_of(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
     plain = (re.sub(r"\]\(.*?\)|[^\w -]", "", heading) for heading in headings)
