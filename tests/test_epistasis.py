@@ -309,3 +309,17 @@ def test_a_scan_says_what_its_coefficient_refers_to():
     ).table
     found = dict(zip(table.x2, table.effect_levels, strict=True))
     assert found == {name: f"per unit; {step}" for name, step in expected.items()}
+
+
+def test_three_numbered_classes_are_no_scale_beside_measured_columns():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(2, 600))
+    # Simulated with no interaction in log odds, though the mean of the codes has one.
+    classes = (np.array([0 * x[0], 2 * x[0], 2 * x[1]]) + rng.gumbel(size=(3, 600))).argmax(axis=0)
+
+    def pvalue(target, **options):
+        data = {"a": x[0], "b": x[1], "y": target}
+        return condep.interaction_test(data, target="y", **options).pvalue
+
+    assert pvalue(classes) == pytest.approx(pvalue(np.array(list("pqr"))[classes]))
+    assert pvalue(classes, test="regression") < 1e-4 < 0.01 < pvalue(classes)

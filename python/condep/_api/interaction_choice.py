@@ -81,8 +81,7 @@ def _with_its_order(store: Store, variable: Variable) -> Variable:
     return variable.with_scores(range(len(variable.labels)))
 
 
-def _has_a_scale(store: Store, target: Variable) -> bool:
-    target = _with_its_order(store, target)
+def _has_a_scale(target: Variable) -> bool:
     if not isinstance(target, Nominal) or target.is_whole:
         return True
     return len(target.labels) <= 2 or bool(target.scores)
@@ -163,6 +162,8 @@ class Choice:
     ) -> list[NullModel]:
         """Return the regression's null models, or none if the G test is the one to run."""
         target = question.axes[-1]
+        if self.test == "regression" or _is_quantity(store, target):
+            target = _with_its_order(store, target)
         has_table = all(isinstance(v, Nominal) for v in (*question.axes, *question.given))
         is_too_long = bool(question.counts) and question.n_total > MOST_COUNTED_ROWS
         is_needed = self.test == "regression" or self.kinship is True or not has_table
@@ -170,7 +171,7 @@ class Choice:
             if is_too_long or target.n_bins:
                 return []
             is_needed = _is_quantity(store, target) or (
-                any(map(_is_measured, question.axes)) and _has_a_scale(store, target)
+                any(map(_is_measured, question.axes)) and _has_a_scale(target)
             )
         may_have_enough_cases = not is_needed and question.given and len(target.labels) == 2
         if not (is_needed or may_have_enough_cases or (genotypes and shows_relatedness(genotypes))):
@@ -186,7 +187,7 @@ class Choice:
         from condep._tests.epistasis.fitting import null_models_of
 
         shared = question.about([])
-        shared.target = _with_its_order(store, target)
+        shared.target = target
         models = null_models_of(shared, genotypes, is_forced=self.kinship is True)
         is_mixed = any(model.heritability for model in models)
         if is_needed or is_mixed or (may_have_enough_cases and not models[0].has_few_cases):
