@@ -29,12 +29,17 @@ set_source_files_properties(cpp/numerics/ldl.cpp cpp/numerics/orthonormal.cpp PR
   COMPILE_OPTIONS "$<IF:$<BOOL:${MSVC}>,/I,-isystem>${EIGEN_HEADERS}")
 target_link_libraries(_core PRIVATE Threads::Threads)
 
+# Fused multiply-adds would round differently on each instruction set, and so change the draws.
+# The other two flags change no value, and let loops with roots and selections vectorise.
+set(arithmetic -ffp-contract=off -fno-math-errno -fno-trapping-math)
 if(MSVC)
   target_compile_options(_core PRIVATE /W3 /utf-8 /fp:precise $<$<BOOL:${CONDEP_WERROR}>:/WX>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    list(TRANSFORM arithmetic PREPEND /clang:)
+    target_compile_options(_core PRIVATE ${arithmetic})
+  endif()
 else()
-  # Fused multiply-adds would round differently on each instruction set, and so change the draws.
-  # The other two flags change no value, and let loops with roots and selections vectorise.
-  target_compile_options(_core PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math
+  target_compile_options(_core PRIVATE ${arithmetic}
                          -Wall -Wextra -Wshadow $<$<BOOL:${CONDEP_WERROR}>:-Werror>)
 endif()
 

@@ -2,7 +2,9 @@
 #include <string>
 #include <vector>
 
-#if defined(__GNUC__)
+// clang-cl has GCC's attributes, but does not say that it is GCC.
+#if defined(__GNUC__) || defined(__clang__)
+#define CONDEP_GNU 1
 #define CONDEP_INLINE inline __attribute__((always_inline))
 #define CONDEP_KERNEL __attribute__((always_inline))
 #else
@@ -10,7 +12,13 @@
 #define CONDEP_KERNEL
 #endif
 
-#if defined(__GNUC__) && defined(__x86_64__)
+// Every 64-bit Arm processor has NEON, so there it is part of the portable path.
+#if defined(__aarch64__) || defined(_M_ARM64)
+#define CONDEP_NEON 1
+#endif
+
+// Before version 19, clang-cl hides the intrinsics that the whole build may not use.
+#if defined(CONDEP_GNU) && defined(__x86_64__) && (!defined(_MSC_VER) || __clang_major__ >= 19)
 #define CONDEP_X86 1
 #define CONDEP_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
 #define CONDEP_AVX512                                                   \
