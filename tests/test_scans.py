@@ -155,6 +155,17 @@ def test_the_screen_agrees_with_counting_row_by_row(isa, n_rows):
         assert_same_top(screened, scan(data, **options, method="chi2", top=15, counts="one"))
 
 
+@pytest.mark.parametrize("given", [[], ["z"]])
+def test_a_wide_scan_of_markers_agrees_with_counting_row_by_row(isa, given):
+    # So many columns are counted by panels.
+    frame = genotypes(5, 900, 300, frequencies=(0.01, 0.99)).assign(one=1, z=np.arange(900) % 2)
+    data = condep.Dataset(frame)
+    options = {"columns": list(frame.columns[:300]), "given": given, "method": "chi2", "top": 60}
+    for scan, own in ((independence_scan, {}), (interaction_scan, {"target": "y"})):
+        screened = scan(data, **options, **own)
+        assert_same_top(screened, scan(data, **options, **own, counts="one"))
+
+
 def test_a_wide_scan_keeps_the_top_rows_through_several_rounds():
     data = np.random.default_rng(0).integers(0, 2, (40, 2100))
     ones = data.T @ data

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "bindings/columns.hpp"
+#include "runtime/parallel.hpp"
 #include "tables/cells.hpp"
 #include "tables/table.hpp"
 
@@ -55,6 +56,36 @@ py::tuple join_columns(const CodesList& columns) {
   Codes codes(std::span<const std::uint32_t>(cell_of_row),
               static_cast<std::uint32_t>(cells.row.size()));
   return py::make_tuple(std::move(codes), to_array(std::move(cells.row)));
+}
+
+// Each column's rows outside its commonest level. With many levels, that is taken to be all.
+py::array count_uncommon(const CodesList& columns) {
+  constexpr std::uint32_t kMostLevels = 4;
+  constexpr std::size_t kRowsAtOnce = 224;  // Their count fits a byte, and bytes add fastest.
+  const SampleArguments arguments(columns, {}, nullptr);
+  std::vector<std::uint64_t> counts;
+  without_gil([&] {
+    for (const Column& column : arguments.sample().columns) {
+      checkpoint();
+      std::size_t most = 0;
+      for (std::uint8_t level = 0; column.n_levels <= kMostLevels && level < column.n_levels;
+           ++level) {
+        vectorised([&most, level, column]() CONDEP_KERNEL {
+          const auto* codes = static_cast<const std::uint8_t*>(column.codes);
+          std::size_t count = 0;
+          for (std::size_t first = 0; first < column.n_rows; first += kRowsAtOnce) {
+            std::uint8_t few = 0;
+            const std::size_t last = std::min(first + kRowsAtOnce, column.n_rows);
+            for (std::size_t row = first; row < last; ++row) few += codes[row] == level;
+            count += few;
+          }
+          most = std::max(most, count);
+        });
+      }
+      counts.push_back(column.n_rows - most);
+    }
+  });
+  return to_array(std::move(counts));
 }
 
 // Python's integers, since the degrees of freedom can pass 2^64.
@@ -113,6 +144,7 @@ void bind_tables(py::module_ module) {
       "tested"_a, "given"_a, "weights"_a, "workers"_a = 1);
 
   module.def("occupied_cells", occupied_cells, "tested"_a, "given"_a, "weights"_a);
+  module.def("count_uncommon", count_uncommon, "columns"_a);
   module.def("join_columns", join_columns, "columns"_a);
 }
 

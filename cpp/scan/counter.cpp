@@ -13,11 +13,33 @@ constexpr std::size_t kMaxCachedCounts = 1 << 16;
 
 }  // namespace
 
+void LaneTables::list_cells() {
+  std::vector<std::uint32_t> digits(axes.size());
+  cells.clear();
+  levels.clear();
+  common_levels = axes[0].n_levels;
+  for (const Axis axis : axes)
+    if (axis.n_levels != axes[0].n_levels) common_levels = 0;
+  for (bool more = true; more;) {
+    std::size_t start = 0;
+    std::uint32_t first_level = 0;
+    for (std::size_t j = 0; j < axes.size(); first_level += axes[j++].n_levels) {
+      start = start * axes[j].n_slots() + digits[j];
+      levels.push_back(first_level + digits[j]);
+    }
+    cells.push_back(static_cast<std::uint32_t>(start * groups.n_groups()));
+    more = false;
+    for (std::size_t j = axes.size(); !more && j-- > 0;)
+      if (!(more = ++digits[j] < axes[j].n_levels)) digits[j] = 0;
+  }
+}
+
 const LaneTables* LaneCounter::count(std::span<const std::uint32_t> prefix, std::size_t block) {
   if (!prepare(prefix, block)) return nullptr;
   unchecked_cycles_ += cycles_;
   if (unchecked_cycles_ > 1'000'000) checkpoint(), unchecked_cycles_ = 0;
-  next_ = tables_.counts.data();
+  tables_.counts = counts_;
+  next_ = counts_.data();
   fill(prefix, nullptr, kNoPlane);
   subtract_slots();
   return &tables_;
@@ -29,7 +51,7 @@ bool LaneCounter::prepare(std::span<const std::uint32_t> prefix, std::size_t blo
   bool is_new = axes.empty();
   axes.resize(prefix.size() + 1);
   for (std::size_t j = 0; j < axes.size(); ++j) {
-    const Axis axis = j < prefix.size() ? planes_.axis(prefix[j]) : planes_.block_axis(block);
+    const Axis axis = j < prefix.size() ? planes_.axis(prefix[j]) : partners_.axis(block);
     is_new |= axis != axes[j];
     axes[j] = axis;
   }
@@ -52,33 +74,11 @@ bool LaneCounter::prepare(std::span<const std::uint32_t> prefix, std::size_t blo
   if (!is_worthwhile_) return false;
   n_counts_ = static_cast<std::size_t>(n_counts);
   cycles_ = static_cast<std::size_t>(cycles * kLanes);
-  tables_.counts.resize(std::max(tables_.counts.size(), n_counts_));
+  counts_.resize(std::max(counts_.size(), n_counts_));
   intersections_.resize(prefix.size() * (groups.n_words() + groups.n_groups()));
-  list_cells();
+  tables_.list_cells();
   list_subtractions();
   return true;
-}
-
-void LaneCounter::list_cells() {
-  const auto& axes = tables_.axes;
-  std::vector<std::uint32_t> digits(axes.size());
-  tables_.cells.clear();
-  tables_.levels.clear();
-  tables_.common_levels = axes[0].n_levels;
-  for (const Axis axis : axes)
-    if (axis.n_levels != axes[0].n_levels) tables_.common_levels = 0;
-  for (bool more = true; more;) {
-    std::size_t start = 0;
-    std::uint32_t first_level = 0;
-    for (std::size_t j = 0; j < axes.size(); first_level += axes[j++].n_levels) {
-      start = start * axes[j].n_slots() + digits[j];
-      tables_.levels.push_back(first_level + digits[j]);
-    }
-    tables_.cells.push_back(static_cast<std::uint32_t>(start * planes_.groups().n_groups()));
-    more = false;
-    for (std::size_t j = axes.size(); !more && j-- > 0;)
-      if (!(more = ++digits[j] < axes[j].n_levels)) digits[j] = 0;
-  }
 }
 
 void LaneCounter::list_subtractions() {
@@ -139,7 +139,7 @@ void LaneCounter::count_all_rows() {
       CONDEP_EACH_LANE(lane) next_[g][lane] = size;
     }
     for (std::size_t slot = 1; slot < tables_.axes.back().n_slots(); ++slot)
-      std::copy_n(planes_.block_plane(block_, slot) + groups.n_words(), n_groups,
+      std::copy_n(partners_.plane(block_, slot) + groups.n_words(), n_groups,
                   next_ + slot * n_groups);
   });
 }
@@ -164,13 +164,12 @@ void LaneCounter::count_rows(const std::uint32_t* rows) {
     }
   });
   for (std::size_t slot = 1; slot < tables_.axes.back().n_slots(); ++slot)
-    count_shared_(rows, planes_.block_plane(block_, slot), groups.first_word,
-                  next_ + slot * n_groups);
+    count_shared_(rows, partners_.plane(block_, slot), groups.first_word, next_ + slot * n_groups);
 }
 
 void LaneCounter::subtract_slots() {
   vectorised([&]() CONDEP_KERNEL {
-    LaneWords* const counts = tables_.counts.data();
+    LaneWords* const counts = counts_.data();
     for (const auto [from, taken] : subtractions_)
       CONDEP_EACH_LANE(lane) counts[from][lane] -= counts[taken][lane];
   });

@@ -15,13 +15,26 @@ class SetFamily::TileGatherer {
 
   std::uint64_t operator()(std::uint64_t task, CriticalValues& critical,
                            std::vector<Candidate>& out) {
+    const SetSpace::Tile tile = family_.space_.tile(task);
+    if (!family_.screen_.goes_by_prefix) return screen_tile(tile, critical, out);
+    std::uint64_t n_tests = 0;
+    for (auto rank = tile.first_prefix; rank < tile.last_prefix; ++rank)
+      n_tests +=
+          screen_tile({tile.first_partner, tile.last_partner, rank, rank + 1}, critical, out);
+    return n_tests;
+  }
+
+ private:
+  std::uint64_t screen_tile(const SetSpace::Tile& tile, CriticalValues& critical,
+                            std::vector<Candidate>& out) {
     const SetSpace& space = family_.space_;
-    const SetSpace::Tile tile = space.tile(task);
+    std::uint32_t first_prefix[kMaxSetSize];
+    space.find_prefix(tile.first_prefix, {first_prefix, prefix_.size()});
     std::uint64_t n_tests = 0;
     for (auto block = blocks_.of(tile.first_partner); blocks_.first(block) < tile.last_partner;
          ++block) {
       const std::size_t last = blocks_.first(block + 1);
-      space.find_prefix(tile.first_prefix, prefix_);
+      for (std::size_t j = 0; j < prefix_.size(); ++j) prefix_[j] = first_prefix[j];
       for (auto rank = tile.first_prefix; rank < tile.last_prefix;
            ++rank, space.next_prefix(prefix_)) {
         const std::size_t first =
@@ -34,7 +47,6 @@ class SetFamily::TileGatherer {
     return n_tests;
   }
 
- private:
   void screen_block(std::uint64_t rank, std::size_t first, std::size_t last,
                     CriticalValues& critical, std::vector<Candidate>& out) {
     const auto covers = [&](std::size_t place) { return family_.screen_.covers[place]; };

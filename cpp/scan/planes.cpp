@@ -26,7 +26,12 @@ CONDEP_INLINE std::uint32_t mark_equal(const std::uint8_t* codes, std::uint64_t 
     std::memcpy(&bytes, codes + 8 * part, 8);
     marks |= (~((bytes ^ (code * kOnes)) + 0x7f * kOnes) & (0x80 * kOnes)) >> (7 - part);
   }
-  return static_cast<std::uint32_t>(marks | (marks >> 28));
+  auto word = static_cast<std::uint32_t>(marks | (marks >> 28));
+  // Two swaps bring the bits into the order of the codes.
+  std::uint32_t differing = (word ^ word >> 7) & 0x00aa00aa;
+  word ^= differing ^ differing << 7;
+  differing = (word ^ word >> 14) & 0x0000cccc;
+  return word ^ differing ^ differing << 14;
 }
 
 }  // namespace
@@ -64,18 +69,10 @@ BitPlanes::BitPlanes(std::span<const Column> columns, RowGroups groups, unsigned
     : groups_(std::move(groups)),
       blocks_(columns.size()),
       stride_(groups_.n_words() + groups_.n_groups()) {
-  block_axes_.resize(blocks_.size());
-  for (std::size_t c = 0; c < columns.size(); ++c) {
-    const Axis own = axes_.emplace_back(axis_of(columns[c]));
-    first_plane_.push_back(first_plane_.back() + own.n_slots() - 1);
-    Axis& shared = block_axes_[blocks_.of(c)];
-    shared = {std::max(shared.n_levels, own.n_levels), shared.has_missing || own.has_missing};
-  }
-  for (const Axis shared : block_axes_)
-    first_block_plane_.push_back(first_block_plane_.back() + shared.n_slots() - 1);
+  for (const Column& column : columns)
+    first_plane_.push_back(first_plane_.back() + axes_.emplace_back(axis_of(column)).n_slots() - 1);
   // Left unset, so that the threads share the cost of touching the memory.
   planes_.reset(new std::uint32_t[n_planes() * stride_]);
-  block_planes_.reset(new LaneWords[first_block_plane_.back() * stride_]);
 
   std::vector<std::uint32_t> rows(groups_.n_words() * kWordBits, RowGroups::kNoRow);
   std::vector<std::uint32_t> filled(groups_.n_groups());
@@ -84,11 +81,10 @@ BitPlanes::BitPlanes(std::span<const Column> columns, RowGroups groups, unsigned
       rows[groups_.first_word[group] * kWordBits + filled[group]++] = row;
 
   const double cost = 0.5 * static_cast<double>(rows.size() * columns.size());
-  parallel_for(block_axes_.size(), useful_workers(workers, cost), [&](std::size_t block, unsigned) {
+  parallel_for(blocks_.size(), useful_workers(workers, cost), [&](std::size_t block, unsigned) {
     std::vector<std::uint8_t> sorted(rows.size(), 127);
     for (std::size_t c = blocks_.first(block); c < blocks_.first(block + 1); ++c)
       if (holds(columns[c])) pack(columns[c], c, rows, sorted);
-    interleave(block);
   });
 }
 
@@ -115,16 +111,29 @@ void BitPlanes::pack(const Column& column, std::size_t index, std::span<const st
   });
 }
 
-void BitPlanes::interleave(std::size_t block) {
-  const Axis shared = block_axes_[block];
-  LaneWords* first = block_planes_.get() + first_block_plane_[block] * stride_;
-  std::fill_n(first, (shared.n_slots() - 1) * stride_, LaneWords{});
-  for (std::size_t c = blocks_.first(block); c < blocks_.first(block + 1); ++c) {
-    const std::size_t lane = blocks_.lane(c);
-    for (std::size_t slot = 1; slot < axes_[c].n_slots(); ++slot) {
-      const std::uint32_t* words = plane(plane_of(c, slot));
-      LaneWords* out = first + ((slot < axes_[c].n_levels ? slot : shared.n_levels) - 1) * stride_;
-      for (std::size_t word = 0; word < stride_; ++word) out[word][lane] = words[word];
+BlockPlanes::BlockPlanes(const BitPlanes& planes, unsigned workers)
+    : planes_(planes), axes_(planes.blocks().size()) {
+  for (std::size_t c = 0; c < planes.n_columns(); ++c)
+    axes_[planes.blocks().of(c)].widen(planes.axis(c));
+  for (const Axis shared : axes_)
+    first_plane_.push_back(first_plane_.back() + shared.n_slots() - 1);
+  words_.reset(new LaneWords[first_plane_.back() * planes.stride()]);
+  const auto cost = 2 * static_cast<double>(planes.n_planes() * planes.stride());
+  parallel_for(axes_.size(), useful_workers(workers, cost),
+               [&](std::size_t block, unsigned) { interleave(block); });
+}
+
+void BlockPlanes::interleave(std::size_t block) {
+  const Blocks& blocks = planes_.blocks();
+  const std::size_t stride = planes_.stride();
+  LaneWords* first = words_.get() + first_plane_[block] * stride;
+  std::fill_n(first, (axes_[block].n_slots() - 1) * stride, LaneWords{});
+  for (std::size_t c = blocks.first(block); c < blocks.first(block + 1); ++c) {
+    const std::size_t lane = blocks.lane(c);
+    for (std::size_t slot = 1; slot < planes_.axis(c).n_slots(); ++slot) {
+      const std::uint32_t* words = planes_.plane(planes_.plane_of(c, slot));
+      LaneWords* out = first + (axes_[block].slot_of(planes_.axis(c), slot) - 1) * stride;
+      for (std::size_t word = 0; word < stride; ++word) out[word][lane] = words[word];
     }
   }
 }

@@ -29,11 +29,18 @@ struct Axis {
   bool has_missing = false;
 
   [[nodiscard]] std::size_t n_slots() const { return n_levels + std::size_t{has_missing}; }
+  // Makes room for another axis' slots.
+  void widen(Axis other) {
+    n_levels = std::max(n_levels, other.n_levels), has_missing |= other.has_missing;
+  }
+  // Where a slot of a narrower axis lies in this one.
+  [[nodiscard]] std::size_t slot_of(Axis narrower, std::size_t slot) const {
+    return slot < narrower.n_levels ? slot : n_levels;
+  }
   bool operator==(const Axis&) const = default;
 };
 
 // Columns as bits: a plane marks the rows in one slot. Slot 0 needs none, being all other rows.
-// Each plane is held twice: alone for use in a prefix, and interleaved with its block of partners.
 class BitPlanes {
  public:
   BitPlanes(std::span<const Column> columns, RowGroups groups, unsigned workers);
@@ -45,7 +52,8 @@ class BitPlanes {
 
   [[nodiscard]] const RowGroups& groups() const { return groups_; }
   [[nodiscard]] Axis axis(std::size_t column) const { return axes_[column]; }
-  [[nodiscard]] Axis block_axis(std::size_t block) const { return block_axes_[block]; }
+  [[nodiscard]] const Blocks& blocks() const { return blocks_; }
+  [[nodiscard]] std::size_t n_columns() const { return axes_.size(); }
   [[nodiscard]] std::size_t n_planes() const { return first_plane_.back(); }
   [[nodiscard]] std::size_t plane_of(std::size_t column, std::size_t slot) const {
     return first_plane_[column] + slot - 1;
@@ -54,22 +62,39 @@ class BitPlanes {
   [[nodiscard]] const std::uint32_t* plane(std::size_t index) const {
     return planes_.get() + index * stride_;
   }
-  [[nodiscard]] const LaneWords* block_plane(std::size_t block, std::size_t slot) const {
-    return block_planes_.get() + (first_block_plane_[block] + slot - 1) * stride_;
-  }
+  [[nodiscard]] std::size_t stride() const { return stride_; }
 
  private:
   void pack(const Column& column, std::size_t index, std::span<const std::uint32_t> rows,
             std::vector<std::uint8_t>& sorted);
-  void interleave(std::size_t block);
 
   RowGroups groups_;
   Blocks blocks_;
   std::size_t stride_;
-  std::vector<Axis> axes_, block_axes_;
-  std::vector<std::size_t> first_plane_{0}, first_block_plane_{0};
+  std::vector<Axis> axes_;
+  std::vector<std::size_t> first_plane_{0};
   std::unique_ptr<std::uint32_t[]> planes_;
-  std::unique_ptr<LaneWords[]> block_planes_;
+};
+
+// The bit planes of each block of partners, interleaved word by word.
+class BlockPlanes {
+ public:
+  // The planes must outlive it.
+  BlockPlanes(const BitPlanes& planes, unsigned workers);
+
+  [[nodiscard]] const BitPlanes& planes() const { return planes_; }
+  [[nodiscard]] Axis axis(std::size_t block) const { return axes_[block]; }
+  [[nodiscard]] const LaneWords* plane(std::size_t block, std::size_t slot) const {
+    return words_.get() + (first_plane_[block] + slot - 1) * planes_.stride();
+  }
+
+ private:
+  void interleave(std::size_t block);
+
+  const BitPlanes& planes_;
+  std::vector<Axis> axes_;
+  std::vector<std::size_t> first_plane_{0};
+  std::unique_ptr<LaneWords[]> words_;
 };
 
 // Sets the words of one group of a plane, and returns how many rows they mark.

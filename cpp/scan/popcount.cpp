@@ -4,6 +4,8 @@
 
 #ifdef CONDEP_X86
 #include <immintrin.h>
+#elif defined(CONDEP_NEON)
+#include <arm_neon.h>
 #endif
 
 namespace condep::scan {
@@ -12,6 +14,29 @@ namespace {
 // A byte of counts gains at most 8 from each word, so it holds this many words' worth.
 constexpr std::size_t kWordsPerByte = 31;
 
+#ifdef CONDEP_NEON
+void count_portable(const std::uint32_t* plane, const LaneWords* partners,
+                    std::span<const std::uint32_t> starts, LaneWords* counts) {
+  constexpr std::size_t kParts = kLanes / 4;
+  for (std::size_t g = 0; g + 1 < starts.size(); ++g) {
+    uint32x4_t total[kParts] = {};
+    for (std::size_t word = starts[g]; word < starts[g + 1];) {
+      uint8x16_t bytes[kParts] = {};
+      const std::size_t end = std::min<std::size_t>(word + kWordsPerByte, starts[g + 1]);
+      for (; word < end; ++word) {
+        const uint32x4_t shared = vld1q_dup_u32(plane + word);
+        for (std::size_t i = 0; i < kParts; ++i) {
+          const uint32x4_t both = vandq_u32(shared, vld1q_u32(partners[word].at + 4 * i));
+          bytes[i] = vaddq_u8(bytes[i], vcntq_u8(vreinterpretq_u8_u32(both)));
+        }
+      }
+      for (std::size_t i = 0; i < kParts; ++i)
+        total[i] = vpadalq_u16(total[i], vpaddlq_u8(bytes[i]));
+    }
+    for (std::size_t i = 0; i < kParts; ++i) vst1q_u32(counts[g].at + 4 * i, total[i]);
+  }
+}
+#else
 void count_portable(const std::uint32_t* plane, const LaneWords* partners,
                     std::span<const std::uint32_t> starts, LaneWords* counts) {
   for (std::size_t g = 0; g + 1 < starts.size(); ++g) {
@@ -35,6 +60,7 @@ void count_portable(const std::uint32_t* plane, const LaneWords* partners,
     counts[g] = total;
   }
 }
+#endif
 
 #ifdef CONDEP_X86
 // AVX2 cannot count bits, so each half of a byte is looked up in a register.
@@ -99,5 +125,7 @@ CountShared count_shared_kernel() {
 #endif
   return count_portable;
 }
+
+double word_cost() { return active_isa() == Isa::avx512 ? 0.7 : 3.7; }
 
 }  // namespace condep::scan

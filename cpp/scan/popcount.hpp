@@ -13,4 +13,7 @@ using CountShared = void (*)(const std::uint32_t* plane, const LaneWords* partne
 // The version for the active instruction set.
 [[nodiscard]] CountShared count_shared_kernel();
 
+// About how many cycles it takes for one word of a block.
+[[nodiscard]] double word_cost();
+
 }  // namespace condep::scan

@@ -38,23 +38,28 @@ struct Screen {
   std::function<bool(std::span<const std::uint32_t> prefix, std::size_t block, LaneScores&)> score;
   // For each place. A set with a column that is not covered is always tested.
   std::vector<std::uint8_t> covers;
+  // Whether it wants a prefix with each block of a tile in turn, and not a block with each prefix.
+  bool goes_by_prefix = false;
 };
+
+// Counts the tables of a prefix with a block of partners, or returns null to have them all tested.
+// Each thread runs a copy of its own.
+using Counter =
+    std::function<const LaneTables*(std::span<const std::uint32_t> prefix, std::size_t block)>;
+
+// The fastest counter for these columns, if any suits them. Sets all of `screen` but its score.
+[[nodiscard]] Counter make_counter(const SetColumns& columns, unsigned workers, Screen& screen);
 
 // The screen of a statistic of contingency tables: `scorer(tables, prefix, block, scores)` scores a
 // block of them, or returns false.
 template <class Scorer>
 [[nodiscard]] Screen counting_screen(const SetColumns& columns, unsigned workers, Scorer scorer) {
-  if (!columns.weights.empty()) return {};
-  RowGroups groups(columns.placed[0].n_rows, columns.given, columns.target);
-  if (!BitPlanes::suit(columns.placed, groups)) return {};
-  const auto planes = std::make_shared<const BitPlanes>(columns.placed, std::move(groups), workers);
   Screen screen;
-  screen.score = [planes, counter = LaneCounter(*planes), scorer](auto prefix, std::size_t block,
-                                                                  LaneScores& scores) mutable {
-    const LaneTables* tables = counter.count(prefix, block);
-    return tables && scorer(*tables, prefix, block, scores);
-  };
-  for (const Column& column : columns.placed) screen.covers.push_back(BitPlanes::holds(column));
+  if (Counter count = make_counter(columns, workers, screen))
+    screen.score = [count, scorer](auto prefix, std::size_t block, LaneScores& scores) mutable {
+      const LaneTables* tables = count(prefix, block);
+      return tables && scorer(*tables, prefix, block, scores);
+    };
   return screen;
 }
 

@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include "scan/tally.hpp"
+
 namespace condep::scan {
 namespace {
 
@@ -43,8 +45,9 @@ SetSpace::SetSpace(std::vector<std::uint32_t> order, std::size_t size, std::size
 
   // Pairs reuse a tile's prefixes from the processor's cache over several blocks of partners.
   // Larger sets stay on one block, and reuse its counts. Small scans still get many tiles.
-  panel_width_ = size == 2 && n >= 2048 ? 8 * kLanes : kLanes;
-  tile_height_ = std::clamp<std::uint64_t>(n_sets() / panel_width_ / 256, 1, 16384 / panel_width_);
+  panel_width_ = size == 2 && n >= kPanelWidth ? kPanelWidth : kLanes;
+  const std::size_t tallest = panel_width_ == kLanes ? 1024 : 128;
+  tile_height_ = std::clamp<std::uint64_t>(n_sets() / panel_width_ / 256, 1, tallest);
   for (std::size_t index = 0; index * panel_width_ < n; ++index) {
     const Tile whole = panel(index);
     const auto height = whole.first_partner < whole.last_partner ? whole.last_prefix : 0;

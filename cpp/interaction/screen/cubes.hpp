@@ -1,6 +1,7 @@
 #pragma once
 
 #include "independence/screen/deviance.hpp"
+#include "runtime/vector.hpp"
 
 namespace condep::interaction::screen {
 
@@ -103,5 +104,50 @@ struct Cubes {
     df[lane] += at_least(odds[lane] - contrasts * at_least(effects[lane] - 1, 0), 0);
   }
 };
+
+// What Cubes::add gives for two layers and few levels, as in a study of cases and controls. The
+// loop over lanes is outermost, so that a table stays in registers.
+template <std::size_t Levels, bool Logs>
+CONDEP_INLINE void add_two_layers(const LaneTables& tables, std::size_t first_group,
+                                  Deviance<Logs>& deviance, LaneFloats& df) {
+  constexpr std::size_t kCells = Levels * Levels;
+  const LaneWords* cells[kCells];
+  CONDEP_UNROLL_FULLY
+  for (std::size_t i = 0; i < kCells; ++i) cells[i] = &tables.counts[first_group + tables.cells[i]];
+  CONDEP_EACH_LANE(lane) {
+    // Rows and then columns. `used` counts the cells that hold both layers.
+    std::int32_t margins[2][2 * Levels] = {}, used[2 * Levels] = {}, sizes[2] = {};
+    CONDEP_UNROLL_FULLY
+    for (std::size_t i = 0; i < kCells; ++i) {
+      const auto first = static_cast<std::int32_t>(cells[i][0][lane]);
+      const auto second = static_cast<std::int32_t>(cells[i][1][lane]);
+      const std::size_t a = i / Levels, b = Levels + i % Levels;
+      const std::int32_t has_odds = lesser(lesser(first, second), 1);
+      margins[0][a] += first, margins[1][a] += second, used[a] += has_odds;
+      margins[0][b] += first, margins[1][b] += second, used[b] += has_odds;
+    }
+    std::int32_t odds = 0, effects = 0;
+    CONDEP_UNROLL_FULLY
+    for (std::size_t a = 0; a < Levels; ++a) {
+      sizes[0] += margins[0][a], sizes[1] += margins[1][a], odds += used[a];
+      effects += lesser(used[a], 1) + lesser(used[Levels + a], 1);
+    }
+    df[lane] += at_least(static_cast<float>(odds - effects + lesser(effects, 1)), 0);
+
+    const float ratio =
+        at_least(static_cast<float>(sizes[0]), 1) / at_least(static_cast<float>(sizes[1]), 1);
+    CONDEP_UNROLL_FULLY
+    for (std::size_t i = 0; i < kCells; ++i) {
+      const std::size_t a = i / Levels, b = Levels + i % Levels;
+      const float first = as_float(cells[i][0][lane]), second = as_float(cells[i][1][lane]);
+      const float own = static_cast<float>(margins[0][a]) * static_cast<float>(margins[0][b]);
+      const float other =
+          static_cast<float>(margins[1][a]) * ratio * static_cast<float>(margins[1][b]);
+      const float scale = (first + second) / at_least(own + other, kTiny);
+      deviance.add(lane, first, scale * own);
+      deviance.add(lane, second, scale * other);
+    }
+  }
+}
 
 }  // namespace condep::interaction::screen

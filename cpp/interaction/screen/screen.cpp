@@ -17,12 +17,16 @@ bool score(const LaneTables& tables, LaneFloats* scratch, LaneScores& out) {
     const auto& first_group = tables.groups.first_group;
     for (std::size_t s = 0; s + 1 < first_group.size(); ++s) {
       const std::size_t first = first_group[s], layers = first_group[s + 1] - first;
-      if (layers == 2)
-        Cubes<Levels, 2>{tables, first, 2, scratch}.add(deviance, df);
-      else if (layers == 4)
+      if (layers == 2) {
+        if constexpr (Levels > 0)
+          add_two_layers<Levels>(tables, first, deviance, df);
+        else
+          Cubes<Levels, 2>{tables, first, 2, scratch}.add(deviance, df);
+      } else if (layers == 4) {
         Cubes<Levels, 4>{tables, first, 4, scratch}.add(deviance, df);
-      else if (layers > 2)
+      } else if (layers > 2) {
         Cubes<Levels, 0>{tables, first, layers, scratch}.add(deviance, df);
+      }
     }
     needs_logs = deviance.write(df, {}, rounding_error(tables), out);
   });

@@ -217,7 +217,7 @@ class Sets:
         vars(self).update(state)
         self._number(self._order)
 
-    def put_alike_together(self, widths: Sequence[int]) -> None:
+    def put_alike_together(self, widths: Sequence[int] | NDArray[Any]) -> None:
         """Renumber the sets so that columns with as many levels are counted side by side."""
         self._number(np.lexsort((np.array(widths), ~self._is_first, self.is_candidate)))
 

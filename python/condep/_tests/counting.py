@@ -1,6 +1,7 @@
 """Scans in the compiled kernel, which screens contingency tables and tests those that pass."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from condep._base.checks import Advice
 from condep._core.montecarlo import Effort
 from condep._core.scan import Scan, Tester
+from condep._core.tables import count_uncommon
 from condep._data import Family, Nominal, Sets
 from condep._data.encoding import join_codes
 from condep._scan import Found, Report, Rows, Share
@@ -17,6 +19,19 @@ from condep._tests.interface import LoopJob, Test
 
 _HIDDEN = ("id", "key", "tie", "n_informative", "n_resamples", "spread")
 _SHOWN = ("n", "statistic", "df", "log_pvalue", "method")
+_FEWEST_SORTED = 256
+
+
+def _costs(columns: Sequence[Nominal]) -> NDArray[Any]:
+    """Order columns by their levels, and then by their rows outside the commonest one.
+
+    In a wide scan, a pair costs in proportion to those rows of its first member.
+    """
+    costs = np.array([2 * v.n_levels + v.has_missing for v in columns], np.float64)
+    # Other kinds of column make their codes only when they are counted.
+    if len(columns) >= _FEWEST_SORTED and set(map(type, columns)) == {Nominal}:
+        costs += count_uncommon([v.codes for v in columns]) / 2**32
+    return costs
 
 
 class CountingJob(LoopJob):
@@ -27,7 +42,7 @@ class CountingJob(LoopJob):
     def __init__(self, test: Test[Any, Any], family: Family[Nominal], effort: Effort) -> None:
         pool, hypotheses = family.pool, family.hypotheses
         if isinstance(hypotheses, Sets):
-            hypotheses.put_alike_together([2 * v.n_levels + v.has_missing for v in pool.tested])
+            hypotheses.put_alike_together(_costs(pool.tested))
         if len(pool.given) > 1:
             pool = replace(pool, given=[join_codes(pool.given)])
         super().__init__(test, Family(hypotheses, pool), effort)
