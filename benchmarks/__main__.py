@@ -1,20 +1,27 @@
-"""Times condep against the plain reference and its peers, and on 1, 2, ... all cores."""
+"""Times condep beside its peers, and prints the tables of docs/benchmarks.md."""
 
 import argparse
 import os
+import sys
+import time
 from importlib import import_module
 
 TOPICS = (
-    "permutations",
-    "single_tests",
-    "automatic",
-    "interactions",
+    "default_scans",
     "scans",
     "epistasis",
-    "default_scans",
+    "regression_speed",
+    "permutations",
+    "automatic",
+    "single_tests",
+    "interactions",
     "continuous",
     "discovery",
     "selection",
+    "shapes",
+    "other_shapes",
+    "threads",
+    "reference",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
@@ -29,4 +36,6 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "
 
 print(import_module("benchmarks.harness").describe_machine())
 for topic in topics:
+    start = time.perf_counter()
     import_module(f"benchmarks.{topic}").main()
+    print(f"{topic} took {time.perf_counter() - start:.0f} s.", file=sys.stderr)

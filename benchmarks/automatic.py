@@ -8,7 +8,7 @@ from benchmarks.workloads import WORKLOADS, simulate
 
 import condep
 
-SAMPLES = 2000
+SAMPLES = 300
 
 
 def mean_time(datasets, **options):
@@ -33,12 +33,12 @@ def main():
             {
                 "": name,
                 "Commonest route": max(set(routes), key=routes.count),
-                "auto, µs": 1e6 * auto,
-                "Over chi2": auto / chi2,
-                "9,999 permutations over auto": permutation / auto,
+                "Time, µs": 1e6 * auto,
+                "Over χ²'s": auto / chi2,
+                "9,999 permutations over it": permutation / auto,
             }
         )
-    print_table(f"The mean over {SAMPLES} null samples, on one thread", rows)
+    print_table(f"The default test, over {SAMPLES} null samples", rows)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,15 @@
-"""Scans with default options on real or realistic data, beside χ² and PLINK, on one thread."""
+"""Scans with default options on real or realistic data, on one thread.
 
+R1 to R5 have no calibrated peer. Their baseline is another build of condep, in the Python that
+CONDEP_BASELINE names.
+"""
+
+import os
+import subprocess
+import sys
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -12,9 +21,19 @@ from benchmarks.harness import SHARED, best_time, print_table
 import condep
 
 DATA = SHARED / "data"
+WORK = {
+    "R1": "NHANES: 364 triples of conditions, given sex and age",
+    "R2": "HapMap: all pairs, given population",
+    "R3": "HapMap: interactions of 400 markers on sex, given population",
+    "R4": "Arabidopsis: all interactions on a trait in 3 bins",
+    "R5": "Pairs of 40 simulated 5-point items × 500 rows",
+    "R6": "Interactions of 2,000 simulated markers, from a .bed file",
+    "R7": "The same with 6,000",
+}
 
 
-def real_scans():
+def table_scans():
+    yield "R5", partial(condep.independence_scan, questionnaire())
     if not DATA.exists():
         print("Skipped R1 to R4: the real data are absent.")
         return
@@ -51,24 +70,51 @@ def genotype_scan(folder, n_markers):
     return scan, plink
 
 
-def timed(name, scan, plink=None):
-    row = {"Work": name}
+def baseline_seconds(name):
+    if not (python := os.environ.get("CONDEP_BASELINE")):
+        return None
+    done = subprocess.run(
+        [python, "-m", "benchmarks.default_scans", name],
+        cwd=Path(__file__).parents[1],
+        env=os.environ | {"PYTHONPATH": ""},
+        stdout=subprocess.PIPE,
+        check=True,
+    )
+    return float(done.stdout)
+
+
+def cpu_seconds(name):
+    """Time one default scan, after a χ² scan has loaded the modules."""
+    scan = partial(dict(table_scans())[name], rng=0, workers=1, progress=False)
+    scan(method="chi2")
+    start = time.process_time()
+    scan()
+    return time.process_time() - start
+
+
+def timed(name, scan, rival, seconds):
+    row = {"": name, "Work": WORK[name]}
     for column, options in {"Default": {}, "G": {"test": "g"}, "χ²": {"method": "chi2"}}.items():
-        call = partial(scan, rng=0, workers=1, **options)
-        row[f"{column}, s"] = best_time(call, seconds=1, repeats=1)
-    return row | {"PLINK, s": plink, "Ratio": plink and plink / row["Default, s"]}
+        call = partial(scan, rng=0, workers=1, progress=False, **options)
+        row[f"{column}, s"] = best_time(call, seconds=1.5, repeats=1)
+    ratios = {f"Ratio, {key}": seconds and seconds / row[f"{key}, s"] for key in ("Default", "G")}
+    return row | {"Peer": seconds and rival, "Its time, s": seconds} | ratios
 
 
 def main():
-    rows = [timed(name, scan) for name, scan in real_scans()]
-    rows.append(timed("R5", partial(condep.independence_scan, questionnaire())))
+    scans = dict(sorted(table_scans()))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:  # The baseline takes minutes.
+        before = dict(zip(scans, pool.map(baseline_seconds, scans), strict=True))
+    rows = [timed(name, scan, "Baseline", before[name]) for name, scan in scans.items()]
     with tempfile.TemporaryDirectory() as folder:
         for name, n_markers in (("R6", 2000), ("R7", 6000)):
             scan, plink = genotype_scan(Path(folder), n_markers)
-            if plink:
-                rows.append(timed(name, scan, plink))
+            rows.append(timed(name, scan, "PLINK", plink))
     print_table("Default scans", rows)
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:]:
+        print(cpu_seconds(sys.argv[1]))
+    else:
+        main()

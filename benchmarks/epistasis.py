@@ -76,7 +76,7 @@ def main():
                 theirs = 1e9 * plink_seconds(folder, target, flags, n_markers) / n_pairs(n_markers)
                 row |= {"PLINK": flags, "Its ns a pair": theirs, "Ratio": theirs / ours}
             rows.append(row)
-    print_table("Regression scans with 12 covariates, against PLINK with none", rows)
+    print_table("Interactions with covariates", rows)
 
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ def print_table(title, rows):
     lines = [header, *([_cell(row.get(key)) for key in header] for row in rows)]
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
-    print(f"\n{title}\n")
+    print(f"\n### {title}\n")
     for line in lines:
         print("| " + " | ".join(map(str.ljust, line, widths, strict=True)) + " |", flush=True)
 
@@ -58,9 +58,12 @@ def run_studies(*studies):
 
 
 def describe_machine():
+    import numpy as np
+
     from condep._core import runtime
 
     return (
-        f"{platform.machine()}, {os.cpu_count()} cores, {runtime.active_isa()} path, "
-        f"Python {platform.python_version()}"
+        f"Measured on {platform.system()}, {platform.machine()}, with {os.cpu_count()} cores, the "
+        f"{runtime.active_isa()} path, Python {platform.python_version()} and NumPy "
+        f"{np.__version__}."
     )

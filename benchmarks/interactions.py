@@ -9,7 +9,6 @@ from scipy.linalg import orth
 from scipy.stats import chi2
 
 from condep import Dataset, interaction_test
-from condep._base.cores import resolve_workers
 from condep._core.interaction import pvalue
 from condep._core.montecarlo import Effort
 from condep._reference import interaction as reference
@@ -54,15 +53,5 @@ def main():
             found = find()
             row = {"G": label, "route": found.route, "p-value": found.value}
             routes.append(describe(shape, n) | row | {"ms": milliseconds(find)})
-    print_table("interaction_test on one thread, in ms", fits)
-    print_table("The p-value under auto, on one thread", routes)
-
-    model = fit_counts(null_table(np.random.default_rng(0), (1, 3, 3, 2), 1000))
-    rows = [
-        {
-            "threads": workers,
-            "ms": milliseconds(partial(pvalue, model, "bootstrap", Effort(0, 200_000, workers))),
-        }
-        for workers in range(1, resolve_workers(-1) + 1)
-    ]
-    print_table("200,000 resamples of a 3×3×2 table", rows)
+    print_table("One test of interaction, in ms", fits)
+    print_table("Its default p-value", routes)

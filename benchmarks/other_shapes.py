@@ -8,15 +8,14 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
-from statistics import geometric_mean
 
 import numpy as np
 import pandas as pd
-from benchmarks import scan_peers
+from benchmarks import pybnesian_peer, scan_peers
 from benchmarks.continuous import peer_mic
 from benchmarks.harness import best_time, peer, print_table
 from benchmarks.interactions import poisson_regressions
-from benchmarks.shapes import as_each_kind
+from benchmarks.shapes import as_each_kind, summarise
 from benchmarks.workloads import Design
 from threadpoolctl import threadpool_limits
 
@@ -82,17 +81,16 @@ def interaction_test(rng, statsmodels):
     return shape, {kind: seconds / t for kind, t in ours.items()}
 
 
-def independence_scan(rng, pybnesian):
+def independence_scan(rng, _):
     """The peer gets no gaps, and its time is scaled up from a sample of the pairs."""
     columns, rows = log_uniform(rng, 20, 300), log_uniform(rng, 200, 20_000)
     shape, array, text = discrete(
         rng, columns, log_uniform(rng, 2, 12), log_uniform(rng, 1, 30), rows
     )
-    full = text.bfill().ffill().astype(object)
     pairs = list(itertools.combinations(text.columns[:-1], 2))
     sample = [(pair, ["y"]) for pair in pairs[:190]]
-    testing = scan_peers.pybnesian_seconds(full.astype("category"), sample) * len(pairs) / 190
-    encoding = timed(lambda: pybnesian.ChiSquare(full.astype("category")))
+    encoding, testing = pybnesian_peer.seconds(text.bfill().ffill(), sample)
+    testing *= len(pairs) / len(sample)
     ours = interfaces(condep.independence_scan, array, text, "given", method="chi2", workers=1)
     return shape, {k: (testing + encoding * (k != "Dataset")) / t for k, t in ours.items()}
 
@@ -157,7 +155,7 @@ def distance_correlation(rng, dcor):
 TRIALS = {
     "mutual_information": (measures, "sklearn.metrics"),
     "interaction_test": (interaction_test, "statsmodels.api"),
-    "independence_scan": (independence_scan, "pybnesian"),
+    "independence_scan": (independence_scan, None),
     "interaction_scan": (interaction_scan, None),
     "mic": (mic, "fast_mine"),
     "mic_scan": (mic_scan, "fast_mine"),
@@ -165,23 +163,23 @@ TRIALS = {
 }
 
 
-def main(functions, count, seed):
+def main(functions=(), count=10, seed=0):
     summary = []
     for name in functions or TRIALS:
         trial, module = TRIALS[name]
         rival = module and peer(module)
-        if module and not rival:
+        if (module and not rival) or (
+            trial is independence_scan and not pybnesian_peer.is_installed()
+        ):
             continue
         rng = np.random.default_rng(seed)
         with threadpool_limits(1):
             found = [trial(rng, rival) for _ in range(count)]
-        print_table(name, [{"Shape": shape} | ratios for shape, ratios in found])
+        for shape, ratios in found:
+            print(name, shape, ratios, file=sys.stderr)
         ratios = pd.DataFrame(ratios for _, ratios in found)
-        summary.append(
-            {"Function": name}
-            | {kind: f"{c.min():.3g} / {geometric_mean(c):.3g}" for kind, c in ratios.items()}
-        )
-    print_table("The peer's time over condep's, on one thread: least / geometric mean", summary)
+        summary.append({"Function": f"`{name}`"} | {k: summarise(c) for k, c in ratios.items()})
+    print_table("Other functions on random shapes", summary)
 
 
 if __name__ == "__main__":

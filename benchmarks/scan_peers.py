@@ -1,4 +1,4 @@
-"""The peers of the scans: PLINK, counting by matrix products, and PyBNesian."""
+"""The peers of the scans: PLINK, and counting by matrix products."""
 
 import shutil
 import subprocess
@@ -23,12 +23,12 @@ def write_bed(stem, calls, is_case):
 
 
 def plink_seconds(folder, calls, is_case):
+    stem = folder / "markers"
+    write_bed(stem, calls, is_case)
     program = shutil.which("plink1.9")
     if program is None:
         print("Skipped plink1.9: it is not installed.")
         return None
-    stem = folder / "markers"
-    write_bed(stem, calls, is_case)
     command = [program, "--bfile", stem, "--fast-epistasis", "boost", "--threads", "1"]
     command += ["--memory", "1000", "--out", folder / "plink"]
     return best_time(lambda: subprocess.run(command, check=True, capture_output=True), repeats=1)
@@ -63,12 +63,3 @@ def matrix_seconds(columns, strata, expected):
     with limits.threadpool_limits(1):
         assert np.isclose(triples_by_matrices(columns, strata), expected)
         return best_time(lambda: triples_by_matrices(columns, strata))
-
-
-def pybnesian_seconds(frame, hypotheses):
-    pybnesian = peer("pybnesian")
-    if pybnesian is None:
-        return None
-    test = pybnesian.ChiSquare(frame)
-    calls = [(*pair, given) if given else tuple(pair) for pair, given in hypotheses]
-    return best_time(lambda: [test.pvalue(*call) for call in calls])

@@ -11,7 +11,7 @@ from statistics import geometric_mean
 
 import numpy as np
 import pandas as pd
-from benchmarks import permutation_peers
+from benchmarks import permutation_peers, pybnesian_peer
 from benchmarks.harness import best_time, peer, print_table
 from benchmarks.workloads import Design
 
@@ -70,7 +70,6 @@ def permutation_ratios(array, text, complete, peers):
 
 def chi2_ratios(array, text, complete, peers):
     """Each interface meets the peer that is quickest from the same kind of input."""
-    import pyarrow as pa
 
     def by_causal_learn():
         rows = array[~np.isnan(array).any(axis=1)] if array.dtype.kind == "f" else array
@@ -81,17 +80,13 @@ def chi2_ratios(array, text, complete, peers):
             "x0", "x1", ["y"]
         )
 
-    batch = pa.record_batch(
-        {n: pa.array(WORDS[c]).dictionary_encode() for n, c in complete.items()}
-    )
-    prepared = peers["pybnesian"].ChiSquare(batch)
     theirs = {
         "frame": timed(partial(by_pgmpy, text)),
         "array": min(
             timed(by_causal_learn),
             timed(lambda: by_pgmpy(pd.DataFrame(array, columns=text.columns))),
         ),
-        "Dataset": timed(partial(prepared.pvalue, "x0", "x1", ["y"])),
+        "Dataset": pybnesian_peer.seconds(complete, [(("x0", "x1"), ["y"])])[1],
     }
     return {f"χ², {k}": theirs[k] / t for k, t in our_times(array, text, method="chi2").items()}
 
@@ -101,17 +96,17 @@ def command_line_ratio(text):
         path = Path(folder, "data.csv")
         text.to_csv(path, index=False)
         ours, theirs = (
-            best_time(
-                partial(subprocess.run, [sys.executable, *words], check=True, capture_output=True),
-                0,
-                2,
-            )
+            best_time(partial(subprocess.run, words, check=True, capture_output=True), 0, 1)
             for words in (
-                ["-m", "condep", "test", path, "--given", "y", "--method", "chi2"],
-                ["-c", PEER_PROGRAM, path],
+                [sys.executable, "-m", "condep", "test", path, "--given", "y", "--method", "chi2"],
+                [pybnesian_peer.PYTHON, "-c", PEER_PROGRAM, path],
             )
         )
     return {"χ², command": theirs / ours}
+
+
+def summarise(ratios):
+    return f"{ratios.min():.3g} / {geometric_mean(ratios.dropna()):.3g}"
 
 
 def main(count=30, seed=0, commands=True):
@@ -120,7 +115,7 @@ def main(count=30, seed=0, commands=True):
         "R": permutation_peers.installed_r_peers(),
         "pgmpy": peer("pgmpy.ci_tests"),
         "causal-learn": peer("causallearn.utils.cit"),
-        "pybnesian": peer("pybnesian"),
+        "pybnesian": pybnesian_peer.is_installed(),
     }
     rng, rows = np.random.default_rng(seed), []
     for _ in range(count):
@@ -137,9 +132,12 @@ def main(count=30, seed=0, commands=True):
         rows.append(row)
         print(row, file=sys.stderr, flush=True)
     ratios = pd.DataFrame(rows).set_index("Shape")
-    for name, summarise in (("Least", min), ("Geometric mean", geometric_mean)):
-        rows.append({"Shape": name} | {key: summarise(c.dropna()) for key, c in ratios.items()})
-    print_table("The best peer's time over condep's, on one thread", rows)
+    by_method = {}
+    for key, column in ratios.items():
+        method, kind = key.split(", ")
+        row = by_method.setdefault(method, {"Method": method, "Shapes": column.count()})
+        row[kind] = summarise(column)
+    print_table("Tests of independence on random shapes", list(by_method.values()))
 
 
 if __name__ == "__main__":
