@@ -1,6 +1,7 @@
 #include <set>
 
 #include "bindings/columns.hpp"
+#include "runtime/isa.hpp"
 #include "runtime/parallel.hpp"
 #include "tables/cells.hpp"
 #include "tables/table.hpp"
