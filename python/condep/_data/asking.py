@@ -9,7 +9,7 @@ import pandas as pd
 from condep._base.messages import message
 from condep._base.reports import format_names
 from condep._data.encoding import join
-from condep._data.names import Columns, as_list, flat_names, is_name, resolve_columns
+from condep._data.names import Columns, as_list, flat_names, is_name, other_names, resolve_columns
 from condep._data.question import Question
 from condep._data.store import Store
 from condep._data.variables import Numeric
@@ -40,12 +40,13 @@ def ask(
 ) -> Question[Any]:
     """Its variables are all `Nominal`, unless the store is modelled."""
     given, tested = as_list(store, given), None
-    if columns is not None and exclude is None:
-        columns = as_list(store, columns)
+    if exclude is None:
+        columns = None if columns is None else as_list(store, columns)
         try:  # Distinct names that passed the checks before skip them, as in a loop of tests.
-            if len({*columns, *given}) == len(columns) + len(given):
-                conditions = [store.given[name] for name in given]
-                tested = [store.tested[name] for name in columns]
+            conditions = [store.given[name] for name in given]
+            names = other_names(store, given) if columns is None else columns
+            if len({*names, *given}) == len(names) + len(given):
+                tested = [store.tested[name] for name in names]
         except KeyError, TypeError:
             pass
     if tested is None:

@@ -150,20 +150,23 @@ def _sort_groups(groups: Groups) -> tuple[Codes, NDArray[Any]] | None:
     if not isinstance(groups.values, np.ndarray) or groups.values.dtype.kind not in "Of":
         return None
     values = groups.values.tolist()
+    kind = float if groups.values.dtype.kind == "f" else str
     group_of: dict[Any, int] = {}
     for group, value in enumerate(values):
         if value is None or (type(value) is float and math.isnan(value)):
             continue
-        if type(value) is not (float if groups.values.dtype.kind == "f" else str):
+        if type(value) is not kind:
             return None
         if type(value) is str and not value.strip():
             continue
         if group_of.setdefault(value, group) != group:  # As with 0.0 and -0.0.
             return None
-    order = np.array([group_of[value] for value in sorted(group_of)], np.intp)
-    code_of = np.full(len(values), len(order), np.uint8)
-    code_of[order] = np.arange(len(order))
-    return recode(groups.of_row, code_of, len(order)), groups.values[order]
+    order = [group_of[value] for value in sorted(group_of)]
+    code_of = [len(order)] * len(values)
+    for code, group in enumerate(order):
+        code_of[group] = code
+    codes = recode(groups.of_row, np.array(code_of, np.uint8), len(order))
+    return codes, groups.values[np.array(order, np.intp)]
 
 
 def encode(

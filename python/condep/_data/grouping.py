@@ -41,11 +41,14 @@ def _group_arrow(chunked: Any) -> Groups | None:
     if array.null_count:
         bits = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")
         is_null = bits[array.offset : array.offset + len(array)] == 0
-    found = group_text(
-        np.frombuffer(offsets, np.int64, len(array) + 1, 8 * array.offset),
-        np.frombuffer(text or b"", np.uint8),
-        is_null,
-    )
-    return found and Groups(
-        found[0], np.array([array[row].as_py() for row in found[1].tolist()], dtype=object)
-    )
+    starts = np.frombuffer(offsets, np.int64, len(array) + 1, 8 * array.offset)
+    characters = np.frombuffer(text or b"", np.uint8)
+    if not (found := group_text(starts, characters, is_null)):
+        return None
+    # Arrow's own scalars take several times as long.
+    view, bounds, has_nulls = characters.data, starts.data, len(is_null) > 0
+    values = [
+        None if has_nulls and is_null[row] else str(view[bounds[row] : bounds[row + 1]], "utf-8")
+        for row in found[1].tolist()
+    ]
+    return Groups(found[0], np.array(values, dtype=object))

@@ -21,7 +21,7 @@ def as_list(store: Store, names: Columns | None) -> list[Any]:
         return names
     if names is None:
         return []
-    if is_name(store, names):
+    if type(names) is str or is_name(store, names):
         return [names]
     assert isinstance(names, Iterable)
     # A set has no order of its own, and the draws of a seed depend on the order.
@@ -65,6 +65,12 @@ def check_distinct(**roles: Sequence[Hashable]) -> None:
             seen[name] = role
 
 
+def other_names(store: Store, named: Iterable[Hashable]) -> list[Hashable]:
+    """Return the columns that are tested by default, beside those that a call names."""
+    skipped = {*named, *store.source.auxiliary, *store.source.left_out}
+    return [name for name in store.names if name not in skipped]
+
+
 def resolve_columns(
     store: Store, columns: Columns | None, exclude: Columns | None, **roles: Sequence[Hashable]
 ) -> list[Any]:
@@ -74,8 +80,7 @@ def resolve_columns(
         source.check_tested(name, is_target=True)
     if columns is None:
         check_distinct(**roles)
-        skipped = excluded.union(source.auxiliary, source.left_out, *roles.values())
-        return [name for name in store.names if name not in skipped]
+        return other_names(store, excluded.union(*roles.values()))
     items = as_list(store, columns)
     if excluded:
         items = [item for item in items if excluded.isdisjoint(flat_names(store, [item]))]

@@ -108,7 +108,7 @@ class Source:
         return self
 
     def require(self, name: Any) -> None:
-        if not isinstance(name, Hashable):
+        if type(name) is not str and not isinstance(name, Hashable):
             raise TypeError(f"A column name is needed here, not {type(name).__name__}.")
         if name in self.positions:
             return
@@ -135,7 +135,14 @@ class PandasSource(Source):
         self._frame = frame
 
     def _values(self, name: Hashable) -> Any:
-        return as_values(self._frame[name], name)
+        # Making a Series takes longer than encoding a short column. The way round is private.
+        if not hasattr(pd.DataFrame, "_get_column_array"):
+            return as_values(self._frame[name], name)
+        stored = self._frame._get_column_array(self.positions[name])  # type: ignore[operator]
+        if isinstance(stored.dtype, np.dtype):
+            stored = np.asarray(stored).view()
+            stored.flags.writeable = False
+        return as_values(stored, name)
 
     def layout(self) -> Layout:
         rows, columns = self._frame.axes
