@@ -1,6 +1,7 @@
 """MIC and distance correlation on simulated data, against fast-mine and dcor."""
 
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 from benchmarks.harness import best_time, peer, print_table
@@ -86,11 +87,13 @@ def distance_rows(dcor):
 
 def matrix_rows(dcor):
     def theirs(columns):
-        """Its rowwise function is the quickest way that it has to many pairs."""
         return [
             dcor.rowwise(dcor.distance_correlation, columns[:j], np.tile(columns[j], (j, 1)))
             for j in range(1, len(columns))
         ]
+
+    def looped(columns, method):
+        return [dcor.distance_correlation(*p, method=method) for p in combinations(columns, 2)]
 
     for n_rows, n_columns in ((100, 100), (1000, 50), (20_000, 10)):
         columns = np.random.default_rng(0).normal(size=(n_columns, n_rows))
@@ -100,7 +103,9 @@ def matrix_rows(dcor):
         if dcor:
             below = ours().to_numpy()[np.tril_indices(n_columns, -1)]
             np.testing.assert_allclose(below, np.concatenate(theirs(columns)), atol=1e-9)
-            row["Ratio"] = 1e3 * best_time(partial(theirs, columns), 0.2, 1) / row["Time, ms"]
+            ways = theirs, partial(looped, method="avl"), partial(looped, method="mergesort")
+            quickest = min(best_time(partial(way, columns), 0, 2) for way in ways)
+            row["Ratio"] = 1e3 * quickest / row["Time, ms"]
         yield row
 
 

@@ -17,7 +17,6 @@ from sklearn.metrics import mutual_info_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
-from condep.adapters._selection import search
 from condep.adapters.sklearn import Selector
 
 SELECTORS = [Selector(), Selector("blanket"), Selector("jmi", k=2)]
@@ -72,8 +71,7 @@ def test_a_pair_that_acts_only_together(method, is_measured):
     assert kept(X[:, :7], y, method) == kept(X[:, :7] > 0, y, method) == [2, 5]
 
 
-def test_strong_pairs_do_not_crowd_out_weaker_ones(monkeypatch):
-    monkeypatch.setattr(search, "_PAIRS_AT_ONCE", 2)
+def test_strong_pairs_do_not_crowd_out_weaker_ones():
     a, b, c, d, e = np.random.default_rng(0).integers(2, size=(5, 2000))
     y = 2 * (a ^ b) + np.where(e, c ^ d, 0)
     table = Selector().fit(np.column_stack([a, a, b, b, c, d]), y).table_

@@ -13,7 +13,8 @@ from condep._data.encoding import join_codes
 from condep.adapters._search import FEWEST_ROWS_IN_A_STRATUM
 from condep.adapters._selection.features import Features
 
-_PAIRS_AT_ONCE = 50
+_PAIRS_FOR_A_ROW, _MOST_ROWS = 2000, 50
+"""Each row that a scan keeps costs a p-value, and too few rows cost another scan."""
 
 
 class Finding(NamedTuple):
@@ -64,16 +65,18 @@ class Search:
         unknown = dict.fromkeys(features.names)
         for name in known:
             del unknown[name]
-        while unknown and len(features.names) > 1:
+        n_pairs = math.comb(len(features.names), 2)
+        top = min(1 + n_pairs // _PAIRS_FOR_A_ROW, _MOST_ROWS)
+        while unknown and n_pairs:
             table = interaction_scan(
                 features.binned,
                 target=features.target,
                 against=list(unknown),
                 test="g",
-                top=_PAIRS_AT_ONCE,
+                top=top,
                 **self._options,
             ).table
-            n_tests = math.log(2 * math.comb(len(features.names), 2))
+            n_tests = math.log(2 * n_pairs)
             for log, *pair in zip(table["log_pvalue"], table["x1"], table["x2"], strict=True):
                 for finding in (Finding(log + n_tests, *pair), Finding(log + n_tests, *pair[::-1])):
                     if not self._passes(finding):
@@ -81,8 +84,9 @@ class Search:
                     if finding.feature in unknown:
                         del unknown[finding.feature]
                         yield finding
-            if len(table) < _PAIRS_AT_ONCE:
+            if len(table) < top:
                 return
+            top *= 4
 
     def relevant(self) -> list[Finding]:
         alone = list(filter(self._passes, self._alone(self.features.names)))
