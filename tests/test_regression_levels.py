@@ -8,6 +8,7 @@ import pytest
 from scipy.special import expit
 
 from condep._tests.regression import Caution, Design
+from condep._tests.regression.study import Regression
 from regression_data import (
     all_pairs,
     confounded_flags,
@@ -185,3 +186,12 @@ def test_finds_three_measurements_that_depend_beyond_their_pairs():
     z, x, y, noise = np.random.default_rng(0).normal(size=(4, 300))
     regression, given = prepare([*map(measured, (x, y, x * y + noise))], [measured(z)])
     assert regression.beyond_pairs([[0, 1, 2]], given).log_pvalue[0] < np.log(1e-6)
+
+
+def test_the_tail_of_an_ordered_column_against_a_measurement():
+    rng = np.random.default_rng(0)
+    items = [ordinal(values) for values in rng.integers(4, size=(100, 300))]
+    measurements = [measured(values) for values in rng.normal(size=(200, 300))]
+    pairs = np.indices((100, 200)).reshape(2, -1).T + np.array([0, 100])
+    logs = Regression([*items, *measurements], 300).test(pairs).log_pvalue
+    assert np.count_nonzero(logs < np.log(0.001)) <= 34  # Of 20 expected, 3 standard errors more.

@@ -146,7 +146,9 @@ class Batch:
             curves = shapes.at(np.s_[:, 1:])
             parts["curve"] = tails.strongest_of_each(curves, shares[1:]), shares[1:].sum()
         if n_ordered > 1:
-            parts["any shape"] = scores.together(), constants.ANY_SHAPE_SHARE
+            # A measurement's functions are correlated, so their χ²'s must not be summed.
+            splits = scores.in_rows_of(n_nominal * n_ordered).together().in_rows(len(pairs))
+            parts["any shape"] = tails.strongest_of_each(splits, shares), constants.ANY_SHAPE_SHARE
         return _weighed(parts)
 
     def _fitted_pairs(self, pairs: Indices, masks: Indices | None) -> Found:
