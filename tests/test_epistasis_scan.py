@@ -111,6 +111,19 @@ def test_a_mixed_model_removes_the_inflation_of_families(families):
     ]
 
 
+def test_a_scan_of_single_markers_warns_of_relatives(families, tmp_path):
+    def warns(path, **options):
+        data = condep.read(path)
+        notes = condep.independence_scan(data, data.columns[:5], **options).notes
+        return any("no mixed model" in note for note in notes)
+
+    path, calls, y = families
+    unrelated = write_bed(tmp_path, np.random.default_rng(0).permuted(calls, axis=1), y)
+    assert warns(path, against="phenotype")
+    assert not warns(path)
+    assert not warns(unrelated, against="phenotype")
+
+
 def test_the_mixed_model_agrees_with_a_dense_one(families):
     path, calls, y = families
     scaled = (calls - calls.mean(axis=1, keepdims=True)) / calls.std(axis=1, keepdims=True)

@@ -10,7 +10,8 @@ from condep._base.choices import (
 )
 from condep._data.asking import ask
 from condep._data.dataset import Data, store_of
-from condep._data.family import ask_listed, ask_sets
+from condep._data.family import Family, ask_listed, ask_sets
+from condep._data.genotypes import Genotypes
 from condep._data.hypotheses import Hypotheses, refuse_beside_hypotheses
 from condep._data.names import Columns, flat_names
 from condep._data.options import DataOptions, takes_data
@@ -27,6 +28,10 @@ from condep._tests.pooled.test import PooledTest
 _METHODS = {method: GTest(method) for method in get_args(IndependenceMethod)}
 _TESTS = {"auto": AutomaticTest(), "g": _METHODS["auto"], "pooled": PooledTest()}
 _TEST_NAMES = get_args(IndependenceTestName)
+_RELATED = (
+    "The markers show relatedness or population structure, and this scan fits no mixed model. "
+    "Unless the given columns account for that, its p-values may be far too small."
+)
 
 
 def choose_test(test: str = "auto", method: str = "auto") -> IndependenceTest[IndependenceResult]:
@@ -222,4 +227,16 @@ def independence_scan(
     if n_resamples and not chosen.is_random and not plan.n_rescans:
         user = f"test {test!r}" if method == "auto" else f"method {method!r}"
         family.notes.append(f"The {user} does not use n_resamples.")
+    family.notes += [_RELATED] * _tests_a_trait_of_relatives(store.source.genotypes, family)
     return run_scan(chosen, family, effort, plan, settings)
+
+
+def _tests_a_trait_of_relatives(genotypes: Genotypes | None, family: Family[Any]) -> bool:
+    if not genotypes:
+        return False
+    is_marker = genotypes.rows([variable.name for variable in family.pool.tested]) >= 0
+    if is_marker.all() or not is_marker.any():
+        return False
+    from condep._tests.epistasis.relatedness import shows_relatedness  # This loads SciPy.
+
+    return shows_relatedness(genotypes)
