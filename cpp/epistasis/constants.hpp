@@ -10,7 +10,7 @@ namespace condep::epistasis {
 inline constexpr std::size_t kMostPowers = 4, kMostContrasts = 8;
 
 // The covariates predict a column if their χ² passes this level.
-inline constexpr double kPredictionLevel = 0.01;
+inline constexpr double kPredictionLevel = 0.001;
 
 // A ratio of spreads is shrunk towards 1 as James and Stein would, and wholly where its χ² is
 // under this: two standard errors.
@@ -29,6 +29,8 @@ inline constexpr double kFarWeaker = 1.5;
 
 // A term is left out if the earlier ones leave less than this share of its sum of squares.
 inline constexpr double kCollinear = 1e-9;
+// Where they leave less than this share, sums in single precision are too rough.
+inline constexpr double kNearlyCollinear = 1e-3;
 // Terms are scaled to about 1, so a sum of squares under this is rounding.
 inline constexpr double kNothing = 1e-13;
 

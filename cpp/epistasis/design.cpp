@@ -44,7 +44,7 @@ Values Design::sum_in_cells(const double* column, const Values& weights) const {
   return sums;
 }
 
-Values Design::gram(const Values& weights) const {
+Values Design::gram(const Values& weights, bool is_rough) const {
   const std::size_t p = size(), n_dense = by_row.size(),
                     n_basis = basis ? basis->terms().size() : 0;
   Values found(p * p);
@@ -67,13 +67,14 @@ Values Design::gram(const Values& weights) const {
   if (by_cell.empty()) return found;
 
   // The first term is the constant, so its sums also give the cells' weights.
-  const auto rough = is_apart ? basis->sum_in_cells(cells, n_cells, weights) : std::vector<float>();
+  const std::size_t n_rough = is_rough ? n_basis : 0;
+  const Values rough = n_rough ? basis->sum_in_cells(cells, n_cells, weights) : Values();
   Values sums(n_cells), masses;
   for (std::size_t j = 0; j < p; ++j) {
-    const bool is_rough = is_apart && j > 0 && j < n_basis;
-    if (!is_rough && j < n_dense) sums = sum_in_cells(by_row[j], weights);
+    const bool is_summed = j > 0 && j < n_rough;
+    if (!is_summed && j < n_dense) sums = sum_in_cells(by_row[j], weights);
     for (std::size_t c = 0; c < n_cells; ++c) {
-      if (is_rough) sums[c] = rough[c * basis->stride() + j];
+      if (is_summed) sums[c] = rough[c * basis->stride() + j];
       if (j < n_basis && ratio > 0) found[j * p] += sums[c] * by_row[0][0];
       if (j == 0) masses.push_back(sums[c] / by_row[0][0]);
       if (j >= n_dense) sums[c] = masses[c] * by_cell[j - n_dense][c];

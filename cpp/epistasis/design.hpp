@@ -21,7 +21,7 @@ struct Design {
   const Basis* basis = nullptr;
   std::optional<std::span<const std::uint32_t>> unused;
   // Whether the other terms are by cell, and the basis hardly predicts them. Little about them then
-  // depends on the basis's products, so those may be rough.
+  // depends on the basis's own products.
   bool is_apart = false;
   // If so, this stands in for the basis's own products while the weights stay near its.
   const Precedent* precedent = nullptr;
@@ -29,8 +29,9 @@ struct Design {
   [[nodiscard]] std::size_t size() const { return by_row.size() + by_cell.size(); }
   void keep_first(std::size_t n_terms);
 
-  // Returns the weighted products of terms i and j at [i × size() + j], for j ≤ i.
-  [[nodiscard]] Values gram(const Values& weights) const;
+  // Returns the weighted products of terms i and j at [i × size() + j], for j ≤ i. If rough,
+  // those of the basis with the terms by cell are good to about five digits.
+  [[nodiscard]] Values gram(const Values& weights, bool is_rough = false) const;
   // Returns those of each term with a column.
   [[nodiscard]] Values times(const double* column, const Values& weights) const;
   // Adds a combination of the first terms to the total.

@@ -39,11 +39,7 @@ Values LeastSquares::centre_in_groups(const Values& weights) {
   return lost;
 }
 
-void LeastSquares::fit(Design design, const Values& weights, const Values& response,
-                       const Groups& groups) {
-  design_ = std::move(design), groups_ = &groups;
-  const Values lost = centre_in_groups(weights);
-  const Values gram = design_.gram(weights);
+bool LeastSquares::factorise(const Values& gram, const Values& lost) {
   Values floors(size());
   factor_.reset(size());
   for (std::size_t i = 0; i < size(); ++i) {
@@ -51,6 +47,17 @@ void LeastSquares::fit(Design design, const Values& weights, const Values& respo
     floors[i] = kCollinear * (factor_.at(i, i) + lost[i]) + kNothing;
   }
   factor_.factorise(floors);
+  for (std::size_t j = design_.by_row.size(); j < size(); ++j)
+    if (factor_.at(j, j) * gram[j * (size() + 1)] > 1 / kNearlyCollinear) return false;
+  return true;
+}
+
+void LeastSquares::fit(Design design, const Values& weights, const Values& response,
+                       const Groups& groups) {
+  design_ = std::move(design), groups_ = &groups;
+  const Values lost = centre_in_groups(weights);
+  if (!factorise(design_.gram(weights, true), lost) && design_.basis)
+    factorise(design_.gram(weights), lost);
   project(weights, response);
 }
 

@@ -39,6 +39,8 @@ class LeastSquares {
 
  private:
   [[nodiscard]] std::size_t size() const { return design_.size(); }
+  // Returns whether every term by cell that is kept stands clear of the earlier ones.
+  bool factorise(const Values& gram, const Values& lost);
   // Sets the means of a column, and returns their sum of squares.
   double find_group_means(const double* column, const Values& weights);
   // Returns the sums of squares that the terms lose.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "numerics/blas.hpp"
 #include "runtime/lanes.hpp"
@@ -37,7 +38,7 @@ Values products(Terms left, Terms right, const Values& weights) {
   Values found(left.size() * right.size());
   thread_local Values scaled, gathered;
   // Copying the terms into one matrix repays only if they are used several times.
-  const bool gathers = left.size() > 2;
+  const bool gathers = left.size() > 4;
   const std::size_t run = gathers ? kRun : 8 * kRun;
   scaled.resize(run * left.size()), gathered.resize(gathers ? run * right.size() : 0);
   for (std::size_t first = 0; first < n && !left.empty(); first += run) {
@@ -92,25 +93,30 @@ Basis::Basis(Values columns, std::size_t length)
   }
 }
 
-std::vector<float> Basis::sum_in_cells(std::span<const std::uint16_t> cells, std::size_t n_cells,
-                                       const Values& weights) const {
-  std::vector<float> sums(n_cells * stride_);
-  vectorised([&]() CONDEP_KERNEL {
-    const float* row = by_row_.data();
-    const double* next = weights.data();
-    float* first = sums.data();
-    const std::size_t size = stride_;
-    for (const std::size_t cell : cells) {
-      const auto weight = static_cast<float>(*next++);
-      float* sum = first + cell * size;
-      for (const float* end = row + size; row < end; row += kWidth, sum += kWidth) {
-        float added[kWidth];
-        for (std::size_t k = 0; k < kWidth; ++k) added[k] = sum[k] + weight * row[k];
-        for (std::size_t k = 0; k < kWidth; ++k) sum[k] = added[k];
+Values Basis::sum_in_cells(std::span<const std::uint16_t> cells, std::size_t n_cells,
+                           const Values& weights) const {
+  Values totals(n_cells * stride_);
+  std::vector<float> sums(totals.size());
+  const std::size_t run = std::max(kRun, 8 * n_cells);
+  for (std::size_t start = 0; start < cells.size(); start += run) {
+    vectorised([&]() CONDEP_KERNEL {
+      const float* row = &by_row_[start * stride_];
+      const double* next = &weights[start];
+      float* first = sums.data();
+      const std::size_t size = stride_;
+      for (const std::size_t cell : cells.subspan(start, std::min(run, cells.size() - start))) {
+        const auto weight = static_cast<float>(*next++);
+        float* sum = first + cell * size;
+        for (const float* end = row + size; row < end; row += kWidth, sum += kWidth) {
+          float added[kWidth];
+          for (std::size_t k = 0; k < kWidth; ++k) added[k] = sum[k] + weight * row[k];
+          for (std::size_t k = 0; k < kWidth; ++k) sum[k] = added[k];
+        }
       }
-    }
-  });
-  return sums;
+      for (std::size_t k = 0; k < sums.size(); ++k) totals[k] += std::exchange(first[k], 0.0f);
+    });
+  }
+  return totals;
 }
 
 Values Basis::products_in(std::span<const std::uint32_t> rows) const {

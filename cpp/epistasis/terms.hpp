@@ -33,8 +33,8 @@ class Basis {
   [[nodiscard]] std::size_t stride() const { return stride_; }
 
   // Returns the rough weighted sum of each term in each cell, at [cell × stride() + term].
-  [[nodiscard]] std::vector<float> sum_in_cells(std::span<const std::uint16_t> cells,
-                                                std::size_t n_cells, const Values& weights) const;
+  [[nodiscard]] Values sum_in_cells(std::span<const std::uint16_t> cells, std::size_t n_cells,
+                                    const Values& weights) const;
   // Returns the terms' products over some rows, as `own_products` does.
   [[nodiscard]] Values products_in(std::span<const std::uint32_t> rows) const;
 

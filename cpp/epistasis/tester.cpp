@@ -42,7 +42,10 @@ class PairTester final : public scan::Tester {
     const Entry second = entries_.at(sample.columns[1].codes);
     if (candidate.score < scan::Candidate::kUnscreened) {
       const auto [place, partner] = std::minmax(first.place, second.place);
-      finding.key = least_key(std::min(candidate.score, screen_->score_closely(place, partner)), 1);
+      const double needed = threshold < 0 ? chi2_quantile(threshold, 1) * (1 - 1e-5) : 0;
+      screen_->expect(needed);
+      const float closer = screen_->score_closely(place, partner, needed);
+      finding.key = least_key(std::min(candidate.score, closer), 1);
       if (finding.key > threshold) return;
     }
     auto refit = borrow();

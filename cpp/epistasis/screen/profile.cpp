@@ -75,6 +75,7 @@ Profile<float> profile(const Factor& factor, const Target& target, double chance
   own.variance = static_cast<float>(squares / (squares + missing.squares) / seen);
 
   const double explained = factor.n_crossed ? factor.predictions[0].explained : 0;
+  for (const auto& prediction : factor.predictions) own.n_predicted += prediction.explained > 0;
   const double main = between / (target.is_binary ? weight : std::max(squares - between, 1e-300));
   const double load = static_cast<double>(target.rank) / (seen * static_cast<double>(codes.size()));
   own.explained = static_cast<float>(std::min(explained, 0.99));
@@ -105,7 +106,7 @@ void copy_to_lane(const Profile<float>& own, std::size_t lane, Profile<LaneFloat
     copy(own.slopes[k], block.slopes[k]), copy(own.leanings[k], block.leanings[k]);
   }
   copy(own.odds, block.odds);
-  block.missing[lane] = own.missing;
+  block.missing[lane] = own.missing, block.n_predicted[lane] = own.n_predicted;
   block.variance[lane] = own.variance, block.explained[lane] = own.explained;
   block.doubt[lane] = own.doubt, block.linked_doubt[lane] = own.linked_doubt;
 }

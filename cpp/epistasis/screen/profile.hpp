@@ -13,6 +13,7 @@ struct Profile {
   Number missing{};        // As a share of the weight.
   Number variance{};       // Of the residuals where it is observed, over that of all.
   Number odds[kLevels]{};  // The odds ratios of a binary target at its levels.
+  Number n_predicted{};    // How many of its crossed functions the covariates predict.
   Number explained{};      // The share of its trend that the covariates predict.
   // The variance of the screen's error in z, for any partner and for one that is linked to it.
   Number doubt{}, linked_doubt{};

@@ -10,11 +10,14 @@ namespace {
 
 // These decide which pairs are refitted, never a p-value. benchmarks/epistasis_study.py checks them
 // against a refit of every pair.
-constexpr float kStandardErrors = 3, kLeastDoubt = 3e-4f;
-constexpr float kLikelihoodMargin = 1.03f;  // The rows of a cell differ in their chances.
-constexpr float kDiscountMargin = 1.15f;    // A pair's own residuals may have lighter tails.
+constexpr float kStandardErrors = 4, kLeastDoubt = 3e-4f;
+// The rows of a cell differ in their chances, which matters most where it has few cases.
+constexpr float kLikelihoodMargin = 1.02f, kFewCasesMargin = 0.7f;
+constexpr float kDiscountMargin = 1.15f;  // A pair's own residuals may have lighter tails.
 // Few pairs pass these z, so the rest can be quick: the discount, and the count of missing values.
 constexpr float kDiscountFrom = 3.2f, kExactFrom = 3.7f;
+constexpr float kPredictedFrom = 2;  // The same for the margin of a column that is predicted.
+constexpr float kMostForPredictions = 0.5f;
 constexpr float kLeastScore = 0.5f;
 
 #define CONDEP_EACH_LEVEL(a) _Pragma("GCC unroll 3") for (std::size_t a = 0; a < kLevels; ++a)
@@ -79,6 +82,7 @@ Screen::Screen(const Target& target, std::vector<const Factor*> factors, unsigne
       factors_(std::move(factors)),
       layout_(factors_.size()),
       discount_(target),
+      cell_fit_(target),
       planes_(target, factors_, workers),
       profiles_(factors_.size()),
       blocks_(layout_.size()),
@@ -138,7 +142,7 @@ void Screen::remove_predictions(std::size_t place, std::size_t block, LaneSums& 
 }
 
 void Screen::bound(std::size_t place, std::size_t block, LaneSums& sums, Source source,
-                   const Table* within, LaneFloats& scores) const {
+                   const Detail& detail, LaneFloats& scores) const {
   const Profile<float>& own = profiles_[place];
   const Profile<LaneFloats>& others = blocks_[block];
   // The shifts of the cells' means under the two tests, in the units of the discount.
@@ -146,7 +150,8 @@ void Screen::bound(std::size_t place, std::size_t block, LaneSums& sums, Source 
   const bool is_binary = target_.is_binary;
   const auto chance = static_cast<float>(discount_.chance);
   const float loss = source == Source::rows ? 0 : static_cast<float>(planes_.loss);
-  const float discount_from = source == Source::rows ? 1 : kDiscountFrom;
+  const float discount_from =
+      source == Source::rows ? 1 : std::max(kDiscountFrom, std::sqrt(needed()));
   if (is_binary) {
     // Main effects move each cell's chance along the logistic curve.
     vectorised([&]() CONDEP_KERNEL {
@@ -237,26 +242,50 @@ void Screen::bound(std::size_t place, std::size_t block, LaneSums& sums, Source 
     });
   }
 
+  const auto rows_per_weight = static_cast<float>(target_.n_rows()) / total_weight_;
   for (std::size_t lane = 0; lane < kLanes; ++lane) {
-    if (scores[lane] <= discount_from * discount_from) continue;
+    const float n_predicted[] = {own.n_predicted, others.n_predicted[lane]};
+    const bool is_discounted = !(scores[lane] <= discount_from * discount_from);
+    const bool is_predicted = n_predicted[0] + n_predicted[1] > 0;
+    const float predicted_from = std::min(discount_from, kPredictedFrom);
+    if (!is_discounted && !(is_predicted && scores[lane] > predicted_from * predicted_from))
+      continue;
+    // The margins for bands and for predictions are wide enough to serve partly for this one.
+    const float few_cases =
+        is_predicted || source != Source::rows ? kFewCasesMargin / 3 : kFewCasesMargin;
     for (std::size_t test = 0; test < 2; ++test) {
       float plain = 1e-30f, discounted = 1e-30f, squares = 1e-30f;
+      float parts[2][kLevels] = {}, weights[2][kLevels] = {};
       CONDEP_EACH_LEVEL(a) CONDEP_EACH_LEVEL(b) {
         const float weight = sums.weight[a][b][lane], shift = shifts[test][a][b][lane];
-        const float mean = shifts[1][a][b][lane];
-        const float inside = within ? (*within)[a][b] / noises[lane] : 0;
-        plain += weight * shift * shift, discounted += weight * shift * shift * discount_(shift);
+        const float mean = shifts[1][a][b][lane], part = weight * shift * shift;
+        const float inside = detail.within ? (*detail.within)[a][b] / noises[lane] : 0;
+        const float margin = is_binary ? kLikelihoodMargin + few_cases / (1 + weight) : 1;
+        plain += part, discounted += part * margin * discount_(shift);
         squares += shift * shift * (weight * mean * mean + inside);
+        parts[0][a] += part, parts[1][b] += part, weights[0][a] += weight, weights[1][b] += weight;
       }
+      float& root = roots[test][lane];
       const float share = discounted / plain;
-      roots[test][lane] *=
-          std::sqrt(is_binary ? kLikelihoodMargin * share
-                              : std::min(kDiscountMargin * std::max(share, plain / squares), 1.0f));
+      root *= std::sqrt(
+          is_binary ? share : std::min(kDiscountMargin * std::max(share, plain / squares), 1.0f));
+      if (detail.ratios)
+        root = std::sqrt(static_cast<float>((*detail.ratios)[test]) * gains_[test] *
+                         kLikelihoodMargin);
+      // The refit crosses each column with the other's predictions. In a rare level, such a term
+      // resembles the contrast by chance.
+      float doubt = 0;
+      for (std::size_t side = 0; side < 2 && is_predicted; ++side) CONDEP_EACH_LEVEL(a)
+      doubt += n_predicted[1 - side] * parts[side][a] /
+               (plain * (weights[side][a] * rows_per_weight + 1));
+      const float wider = std::hypot(margins[lane], kStandardErrors * std::sqrt(doubt));
+      root += std::min(wider - margins[lane], kMostForPredictions);
+
       const auto inflation = test ? &Factor::omnibus_inflation : &Factor::product_inflation;
-      const double most = std::pow(roots[test][lane] + margins[lane], 2);
+      const double most = std::pow(root + margins[lane], 2);
       if (const Factor* partner = partners_[block][lane])
-        roots[test][lane] /= static_cast<float>(std::sqrt(
-            (factors_[place]->*inflation).beside(most) * (partner->*inflation).beside(most)));
+        root /= static_cast<float>(std::sqrt((factors_[place]->*inflation).beside(most) *
+                                             (partner->*inflation).beside(most)));
     }
     scores[lane] = combined(roots[0][lane], roots[1][lane], dfs[lane], margins[lane]);
     if (std::isnan(scores[lane])) scores[lane] = std::numeric_limits<float>::max();
@@ -269,13 +298,13 @@ void Screen::score(std::size_t place, std::size_t block, scan::LaneScores& score
   for (const Source source : {Source::imputed, Source::planes}) {
     if (source == Source::imputed && !planes_.has_missing(place, block)) continue;
     planes_.sum(place, block, source == Source::planes, sums);
-    bound(place, block, sums, source, nullptr, scores.score);
+    bound(place, block, sums, source, {}, scores.score);
     vectorised([&]() CONDEP_KERNEL { scores.summarise(); });
-    if (scores.highest_score < kExactFrom * kExactFrom) return;
+    if (scores.highest_score < std::max(kExactFrom * kExactFrom, needed())) return;
   }
 }
 
-float Screen::score_closely(std::size_t place, std::size_t partner) const {
+float Screen::score_closely(std::size_t place, std::size_t partner, double least) const {
   const Column &first = factors_[place]->classes(), &second = factors_[partner]->classes();
   const auto* a = static_cast<const std::uint8_t*>(first.codes);
   const auto* b = static_cast<const std::uint8_t*>(second.codes);
@@ -300,8 +329,14 @@ float Screen::score_closely(std::size_t place, std::size_t partner) const {
     }
   }
   LaneFloats scores;
-  bound(place, layout_.of(partner), sums, Source::rows, &within, scores);
-  return scores[lane];
+  const LaneSums unchanged = sums;
+  bound(place, layout_.of(partner), sums, Source::rows, {&within}, scores);
+  const bool is_predicted = profiles_[place].n_predicted + profiles_[partner].n_predicted > 0;
+  if (!target_.is_binary || is_predicted || scores[lane] < least) return scores[lane];
+  const auto ratios = cell_fit_.ratios(*factors_[place], *factors_[partner]);
+  const float before = scores[lane];
+  bound(place, layout_.of(partner), sums = unchanged, Source::rows, {&within, ratios}, scores);
+  return std::min(before, scores[lane]);
 }
 
 }  // namespace condep::epistasis

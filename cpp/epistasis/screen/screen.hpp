@@ -4,6 +4,9 @@
 // of the cells' means, which the refit's allowances for variance and shape can only lower, with a
 // margin for what cells cannot tell.
 #pragma once
+#include <atomic>
+
+#include "epistasis/screen/cell_fit.hpp"
 #include "epistasis/screen/discount.hpp"
 #include "epistasis/screen/profile.hpp"
 #include "epistasis/study.hpp"
@@ -22,24 +25,37 @@ class Screen {
   // From the planes.
   void score(std::size_t place, std::size_t block, scan::LaneScores& scores) const;
   // From the rows themselves: a hundred times slower, and with a smaller margin.
-  [[nodiscard]] float score_closely(std::size_t place, std::size_t partner) const;
+  // It may stop at any score under `least`.
+  [[nodiscard]] float score_closely(std::size_t place, std::size_t partner, double least) const;
+  // Says what score a pair now needs, so that no time goes into lowering those that are under it.
+  // They stay bounds whatever it is.
+  void expect(double score) const {
+    needed_.store(static_cast<float>(score), std::memory_order_relaxed);
+  }
 
  private:
   enum class Source { imputed, planes, rows };
+  // What the rows of one pair tell, beyond their cells' sums.
+  struct Detail {
+    const Table* within = nullptr;                     // The sums of squares within the cells.
+    std::optional<std::array<double, 2>> ratios = {};  // A binary target's, from the cell fit.
+  };
 
+  [[nodiscard]] float needed() const { return needed_.load(std::memory_order_relaxed); }
   void remove_predictions(std::size_t place, std::size_t block, LaneSums& sums) const;
-  // `within` has the sums of squares within the cells of one pair, where they are known.
   void bound(std::size_t place, std::size_t block, LaneSums& sums, Source source,
-             const Table* within, LaneFloats& scores) const;
+             const Detail& detail, LaneFloats& scores) const;
 
   const Target& target_;
   std::vector<const Factor*> factors_;
   scan::Blocks layout_;
   Discount discount_;
+  CellFit cell_fit_;
   Planes planes_;
   std::vector<Profile<float>> profiles_;
   std::vector<Profile<LaneFloats>> blocks_;
   std::vector<std::array<const Factor*, kLanes>> partners_;
+  mutable std::atomic<float> needed_ = 0;
   float total_weight_ = 0, variance_ = 1;
   std::array<float, 2> gains_{};  // Of the two tests.
 };
