@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-type Floats = NDArray[np.float64]
+from condep._data import Floats as Floats
+
 type Singles = NDArray[np.float32]
 type Indices = NDArray[np.intp]
 type Mask = NDArray[np.bool_]
