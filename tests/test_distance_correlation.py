@@ -104,8 +104,8 @@ def test_threads_and_instruction_sets_change_nothing(shape, isa):
 def test_memory_follows_the_rows():
     # One matrix of distances would take 800 MB for the vectors, and 320 GB for the columns.
     growth = peak_memory_growth(
-        "distance_correlation(*rng.normal(size=(2, 10_000, 2)));"
-        "distance_correlation(*rng.normal(size=(2, 200_000)))"
+        "condep.distance_correlation(*rng.normal(size=(2, 10_000, 2)));"
+        "condep.distance_correlation(*rng.normal(size=(2, 200_000)))"
     )
     assert growth < 60e6
 
