@@ -6,7 +6,8 @@ namespace condep::scores {
 namespace {
 
 constexpr double kLargestLog = 25;
-constexpr double kTolerance = 1e-3;  // In standard errors.
+// In standard errors. A step this short is taken unchecked, and leaves about its square.
+constexpr double kTolerance = 0.03;
 constexpr int kMostSteps = 100;
 
 // One row's score and information for the log odds ratio.
@@ -76,11 +77,14 @@ OddsRatio odds_ratio(const Sample& sample, const float* first, const float* seco
     const double secant = n_steps ? (last_score - score) / (estimate - last_estimate) : 0;
     (score > 0 ? low : high) = last_estimate = estimate;
     last_score = score;
-    if (score * score < kTolerance * kTolerance * information || high - low < 1e-9) break;
     estimate += std::clamp(score / (secant > 0 ? secant : information), -3.0, 3.0);
+    if (score * score < kTolerance * kTolerance * information || high - low < 1e-9) {
+      estimate = std::clamp(estimate, low, high);
+      break;
+    }
     if (!(estimate > low && estimate < high)) estimate = (low + high) / 2;
   }
-  OddsRatio result{last_estimate, sums[1] + prior_information,
+  OddsRatio result{estimate, sums[1] + prior_information,
                    (sample.weights.empty() ? sums[1] : sums[2]) + prior_information, 0, 0};
   if (!sample.clusters.size()) return result;
 
