@@ -134,6 +134,17 @@ def other_tails():
     )
 
 
+def mixed():
+    kinds, rows = ["flag 40", "ordinal", "nominal", "skewed", "many zeros", "whole"], []
+    for k, first in enumerate(kinds[:-1]):
+        rows.append({"columns": first} | dict.fromkeys(kinds[1:], ""))
+        for second in kinds[k + 1 :]:
+            rng = np.random.default_rng([k, len(second)])
+            logs = [null_logs(rng, 500, 4, "additive", [first, second], 150)]
+            rows[-1][second] = " / ".join(over_alpha(logs, alpha) for alpha in (0.05, 0.01, 1e-3))
+    print_table("Rejections over α at 5% / 1% / 0.1%: n = 500, 4 confounders, 22,500 tests", rows)
+
+
 def codes():
     rows = []
     for n, n_clinics in (300, 30), (2000, 40), (2000, 250), (2000, 700):
@@ -188,4 +199,4 @@ def designs():
 
 
 if __name__ == "__main__":
-    run_studies(small, crowded, medium, large, survey, flag_tails, other_tails, codes, designs)
+    run_studies(small, crowded, medium, large, survey, flag_tails, other_tails, mixed, codes, designs)
