@@ -115,12 +115,22 @@ def table_of(*shape):
         (2, 40, 1, 300),
         (3, 9, 1, 700),
         (20, 2, 1, 400),
+        (2, 14, 1, 350),
+        (3, 3, 1, 190),
     ],
 )
 def test_the_samplers_agree_on_large_tables(shape):
     table = table_of(*shape)
     by_chain, *others = (draw(table, 12_000, s, seed=s.value).round(5) for s in SAMPLERS[1:])
     assert all(stats.ks_2samp(by_chain, other).pvalue > 1e-3 for other in others)
+
+
+@pytest.mark.parametrize("n_rows", [32_767, 32_768])
+@pytest.mark.parametrize("n_variables", [2, 3])
+def test_the_shuffle_on_each_side_of_16_bits(n_variables, n_rows):
+    table = table_of(n_variables, 3, 1, n_rows)
+    draws = draw(table, 1500, independence.Sampler.shuffle)
+    assert stats.kstest(draws, "chi2", (table.df,)).pvalue > 1e-3
 
 
 @pytest.mark.parametrize("shape", [(2, 2, 1, 1_100_000), (2, 25, 1, 600_000)])

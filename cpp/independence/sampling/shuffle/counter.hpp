@@ -29,19 +29,23 @@ class CellCounter {
   }
 
   // Adds each lane's 2 Σ N log N over one group, whose keys are [word][row][lane].
-  void add_group(const Word* keys, std::size_t n_rows, double* statistics) {
+  template <class Key>
+  void add_group(const Key* keys, std::size_t n_rows, double* statistics) {
     if (Lanes > 1 && !layout_.hashed()) {
       for (std::size_t lane = 0; lane < Lanes; lane += kTogether)
         add_in_one_pass(keys + lane, n_rows, statistics + lane);
-    } else {
+    } else if constexpr (std::is_same_v<Key, Word>) {  // Short keys are never hashed.
       for (std::size_t lane = 0; lane < Lanes; ++lane)
         statistics[lane] += 2 * sum(keys + lane, n_rows);
     }
   }
 
+  [[nodiscard]] const double* terms() const { return terms_; }
+
  private:
   // Each row adds what its cell's N log N gains. Several lanes keep a repeated key from stalling.
-  void add_in_one_pass(const Word* keys, std::size_t n_rows, double* statistics) {
+  template <class Key>
+  void add_in_one_pass(const Key* keys, std::size_t n_rows, double* statistics) {
     Word* const counters = scratch_.counters.data();
     const double* const gains = scratch_.gains.data();
     const auto range = static_cast<std::size_t>(layout_.range);

@@ -9,16 +9,18 @@
 namespace condep::independence::shuffle {
 
 using Word = std::uint32_t;
+using Short = std::uint16_t;
 
 inline constexpr std::size_t kMaxThresholdLevels = 20;  // With more, Fisher–Yates is faster.
 inline constexpr std::uint64_t kMaxDirectKeys = 1 << 16;
 inline constexpr std::size_t kMaxWideWords = 1 << 19;  // Past this, resamples come one at a time.
 inline constexpr std::size_t kRowsAtOnce = 128;        // Small groups are dealt together.
+inline constexpr std::size_t kMostRanked = 64;         // Larger groups are faster with counters.
 
 // Memory that one thread reuses from stratum to stratum.
 struct Scratch {
-  std::vector<std::uint32_t> keys, urns, labels, counters;
-  std::tuple<std::vector<std::uint16_t>, std::vector<std::uint32_t>> items;
+  std::vector<Word> labels, counters;
+  std::tuple<std::vector<Short>, std::vector<Word>> keys, urns, items;
   std::vector<std::uint64_t> slots;
   std::vector<double> gains;  // What N log N gains from N to N + 1.
 };
@@ -26,6 +28,15 @@ struct Scratch {
 template <class T>
 void grow(std::vector<T>& values, std::size_t size) {
   if (values.size() < size) values.resize(size);
+}
+
+// Whether every count and key of a stratum fits 16 bits, with a sign for the counts.
+inline bool fits_shorts(const Stratum& stratum) {
+  std::size_t most_levels = 1;
+  for (std::size_t j = 0; j < stratum.n_variables(); ++j)
+    most_levels = std::max(most_levels, stratum.margin(j).size());
+  return stratum.size() <= INT16_MAX &&
+         stratum.n_cells() <= static_cast<double>(kMaxDirectKeys * most_levels);
 }
 
 // The variable with most levels stays in place, and so sorts the rows into groups.
