@@ -12,7 +12,7 @@ namespace {
 
 using Word = std::uint64_t;
 
-constexpr std::size_t kFewestRows = 2048, kMaxColumns = 8, kBlockWords = 512;
+constexpr std::size_t kFewestRows = 384, kManyRows = 2048, kMaxColumns = 8, kBlockWords = 512;
 constexpr std::uint32_t kMaxCodes = 8;  // So planes at most double a column's memory.
 constexpr int kUsesBeforePacking = 3;
 
@@ -113,7 +113,10 @@ std::vector<const Word*> planes_to_count(const Sample& sample) {
   }
   // The most combinations at which counting bits still wins, on each instruction set.
   constexpr std::size_t kMaxKeys[] = {8, 64, 400};
-  if (n_keys > kMaxKeys[static_cast<int>(active_isa())]) return {};
+  // In few rows, each combination's fixed cost counts too.
+  const std::size_t most = kMaxKeys[static_cast<int>(active_isa())];
+  if (n_keys > (sample.n_rows() < kManyRows ? std::min(most, sample.n_rows() / 32) : most))
+    return {};
   std::vector<const Word*> planes(columns.size());
   std::ranges::transform(columns, planes.begin(), [](auto& c) { return c.planes->request(c); });
   if (std::ranges::count(planes, nullptr) > 0) return {};
