@@ -94,6 +94,9 @@ SetSpace::Tile SetSpace::panel(std::size_t index) const {
 }
 
 SetSpace::Tile SetSpace::tile(std::uint64_t index) const {
+  // Wide scans put rare columns first. Their sparse tables are slow to test, so they come last,
+  // when the threshold has fallen.
+  if (panel_width_ == kPanelWidth) index = n_tiles() - 1 - index;
   const std::size_t which = locate(first_tile_, index);
   Tile part = panel(which);
   part.first_prefix = (index - first_tile_[which]) * tile_height_;
