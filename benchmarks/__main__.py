@@ -15,6 +15,8 @@ TOPICS = (
     "automatic",
     "single_tests",
     "interactions",
+    "scan_sweep",
+    "scan_shares",
     "continuous",
     "discovery",
     "selection",

@@ -11,7 +11,6 @@ from benchmarks.harness import print_table
 from scipy.stats import chi2
 
 import condep
-from condep._base.cores import resolve_workers
 from condep._core import interaction
 from condep._core.montecarlo import Effort
 from condep._core.tables import Codes, Weights
@@ -27,15 +26,9 @@ LEVEL_DESIGNS = [
     ((4, 3, 3, 2), 400, 20_000),
     ((40, 3, 3, 2), 2000, 10_000),
 ]
-TAIL_DESIGNS = [
-    ((1, 2, 2, 2), 60),
-    ((1, 3, 3, 2), 100),
-    ((1, 3, 3, 2), 500),
-    ((1, 3, 3, 2), 4000),
-    ((1, 2, 2, 4), 150),
-    ((1, 3, 3, 4), 300),
-    ((2, 3, 3, 2), 600),
-]
+# The saddlepoint's guard was chosen on the first three families, with seeds below 2,000.
+TAIL_FAMILIES = ("genotypes", "Zipf", "balanced", "case-control")
+FIRST_HELD_OUT, N_TAIL_TABLES = 2000, 150
 # The levels of each of the pair, the power of Zipf's law, the strata, the rows and the tables.
 MERGED_DESIGNS = [
     ((12, 3), 1, 1, 500, 2000),
@@ -104,23 +97,55 @@ def rejections(shape, n, n_tables):
     return describe(shape, n) | {"tables": n_tables} | row
 
 
-def tail_ratios(shape, n, hits=25):
-    """Return auto over the plain bootstrap, at values of G whose p-values are near each target."""
-    model = fit_counts(null_table(np.random.default_rng([n, *shape]), shape, n))
-    row = describe(shape, n)
-    for target in (1e-2, 1e-4, 1e-6):
-        statistic = chi2.isf(target, model.df)
-        for _ in range(3):
-            tried = statistic
-            statistic += 2 * (log_pvalue(model, "auto", Effort(), tried) - math.log(target))
-        n_draws = int(max(hits / target, 1e6))
-        truth = log_pvalue(model, "bootstrap", Effort(1, n_draws, resolve_workers(-1)), tried)
-        if math.exp(truth) * n_draws < hits / 2:  # Too few hits to judge by.
-            truth = log_pvalue(
-                model, "bootstrap", Effort(1, 6 * n_draws, resolve_workers(-1)), tried
-            )
-        found = interaction.pvalue(model, "auto", Effort(2), tried)
-        row[f"{target:g}"] = f"{math.exp(found.log - truth):.2f} ({found.route})"
+def awkward_table(family, rng):
+    """Draw a table of a random shape, with 0.3 to 60 rows to a cell."""
+    n_strata = int(rng.choice([1, 1, 1, 2, 3, 6, 15, 50]))
+    sizes = ([2, 3, 3, 3, 4, 6, 10], [2, 3, 3, 4, 5], [2, 2, 2, 3, 3, 4])
+    most = 3 if n_strata > 6 else 6 if n_strata > 1 else 20
+    if family == "Zipf":
+        sizes = ([3, 5, 7, 12, 20], [2, 3, 5, 8], [2, 2, 3, 5])
+    shape = (n_strata, *(min(int(rng.choice(own)), most) for own in sizes))
+    n = int(math.prod(shape) * np.exp(rng.uniform(math.log(0.3), math.log(60))))
+    if family == "genotypes":
+        return null_table(rng, shape, n)
+    if family == "case-control":  # Few cases, and columns in strong linkage.
+        _, i, j, k = np.indices(shape)
+        shares = np.exp(-1.5 * abs(i - j) - 0.3 * i + (k > 0) * (0.4 * j - 2.5)).ravel()
+        return rng.multinomial(4 * n, shares / shares.sum()).reshape(shape)
+    if family == "balanced":  # An experiment with equal groups, whose strata are all alike.
+        each = max(round(n / math.prod(shape[:3]) / 4), 1)
+        table = rng.multinomial(each, np.full(shape[3], 1 / shape[3]), shape[1:3])
+        return np.broadcast_to(table, shape)
+    logs = -rng.uniform(0.5, 2) * np.log1p(np.indices(shape)).sum(axis=0)
+    logs += sum(rng.normal(0, 1, np.where(np.arange(4) == axis, 1, shape)) for axis in (1, 2, 3))
+    return rng.multinomial(n, np.exp(logs).ravel() / np.exp(logs).sum()).reshape(shape)
+
+
+def saddlepoint_errors(family, seeds):
+    """Yield the log p-value, and its error against a long run of the conditional test."""
+    for seed in seeds:
+        rng = np.random.default_rng(seed)
+        model = fit_counts(awkward_table(family, rng))
+        target = rng.choice([0.4, 0.03, 3e-3, 1e-4, 1e-7, 1e-11])
+        # Where the saddlepoint is refused, a rough sample is enough to steer G to the target.
+        rough = Effort(seed, decision_budget=0, relative_error=0.5)
+        statistic = chi2.isf(target, model.df or 1)
+        for _ in range(2):
+            miss = np.clip(log_pvalue(model, "auto", rough, statistic) - math.log(target), -6, 6)
+            statistic = max(statistic + miss * (2 + model.df**0.5 / 4), 0.1)
+        found = interaction.pvalue(model, "auto", Effort(seed, decision_budget=0), statistic)
+        if found.route == "saddlepoint" and found.log > math.log(1e-13):
+            long = Effort(seed, decision_budget=0, relative_error=0.03)
+            yield found.log, found.log - log_pvalue(model, "conditional", long, statistic)
+
+
+def tail_ratios(family, n_tables=N_TAIL_TABLES):
+    seeds = range(FIRST_HELD_OUT, FIRST_HELD_OUT + n_tables)
+    logs, errors = np.transpose(list(saddlepoint_errors(family, seeds)))
+    row = {"Tables": family, "Drawn": n_tables}
+    for name, own in {"above": logs >= math.log(5e-4), "below": logs < math.log(5e-4)}.items():
+        low, median, high = np.exp(np.quantile(errors[own], [0, 0.5, 1]))
+        row[f"p {name} 0.0005"] = f"{median:.2f} ({low:.2f} to {high:.2f}) on {own.sum()}"
     return row
 
 
@@ -149,8 +174,8 @@ def main(parts=PARTS):
         rows = [rejections(*design) for design in LEVEL_DESIGNS]
         print_table("Null tables rejected, in percent (the bootstrap on 2,000 of them)", rows)
     if "tail" in parts:
-        rows = [tail_ratios(*design) for design in TAIL_DESIGNS]
-        print_table("The p-value of auto over that of a very long bootstrap", rows)
+        rows = [tail_ratios(family) for family in TAIL_FAMILIES]
+        print_table("The saddlepoint over the conditional test: median (range)", rows)
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ def test_what_cannot_be_delivered_is_refused_before_the_scan(monkeypatch, line, 
     if "wide" in line:
         pd.DataFrame(np.eye(2, 1500, dtype=int)).add_prefix("c").to_csv("wide.csv", index=False)
     before = sorted(os.listdir())
-    monkeypatch.setattr(running, "ScanBar", failing(AssertionError("The scan began.")))
+    monkeypatch.setattr(running, "Progress", failing(AssertionError("The scan began.")))
     assert words in refusal(line)
     assert sorted(os.listdir()) == before
 
@@ -96,8 +96,8 @@ def test_a_table_that_cannot_be_written_is_saved_elsewhere(monkeypatch, name):
 
 def test_a_part_whose_folder_has_gone_is_saved_elsewhere(monkeypatch):
     os.mkdir("parts")
-    bar = running.ScanBar
-    monkeypatch.setattr(running, "ScanBar", lambda *call: os.rmdir("parts") or bar(*call))
+    bar = running.Progress
+    monkeypatch.setattr(running, "Progress", lambda *call: os.rmdir("parts") or bar(*call))
     part = rescued(refusal(f"{SCAN} --shard 0/1 -o parts/0"))
     assert len(condep.merge_scans(part).table) == 45
 

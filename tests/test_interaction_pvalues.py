@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import gammaln
+from scipy.special import gammaln, softmax
 
 from condep._core.interaction import pvalue
 from condep._core.montecarlo import Effort
@@ -58,30 +58,93 @@ def endless_bootstrap(table):
 
 
 @pytest.mark.parametrize("cells", [[4, 4, 2, 2, 1, 1, 1, 1], [6, 2, 1, 2, 1, 2, 2, 1]])
-def test_auto_is_within_a_factor_of_two_of_an_endless_bootstrap(cells):
+def test_the_bootstrap_matches_an_endless_one(cells):
     table = np.reshape(cells, (1, 2, 2, 2))
     statistics, chances = endless_bootstrap(table)
-    checked = []
-    for statistic in range(1, 25, 2):
-        truth = chances[statistics >= statistic].sum()
-        if truth > 1e-7:
-            model = fit_counts(table)
-            assert 0.5 < math.exp(auto(model, statistic, 2, statistic).log) / truth < 2
-            checked.append(truth)
-        if truth > 1e-2:
-            assert bootstrap(model, 50_000, statistic=statistic).value == pytest.approx(
-                truth, rel=0.15
-            )
-    assert min(checked) < 2e-6
+    for statistic in (1, 3, 5):
+        found = bootstrap(fit_counts(table), 50_000, statistic=statistic).value
+        assert found == pytest.approx(chances[statistics >= statistic].sum(), rel=0.15)
 
 
-@pytest.mark.parametrize(("factor", "route"), [(1, "tilting"), (20, "corrected-chi2")])
-def test_auto_is_within_a_factor_of_two_of_a_long_bootstrap(factor, route):
-    model = fit_counts(GENOTYPES * factor)
+def test_bartletts_chi2_is_within_a_factor_of_two_of_a_long_bootstrap():
+    model = fit_counts(GENOTYPES * 20)
     truth, found = bootstrap(model, 1_500_000, statistic=26).log, auto(model, 0, 2, 26)
     assert truth < math.log(1e-4)
-    assert found.route == route
+    assert found.route == "corrected-chi2"
     assert abs(found.log - truth) < math.log(2)
+
+
+def every_table(table):
+    """Return G and the probability of each table with the two-way margins of this stratum."""
+    pairs, layers = table.sum(axis=2), table.shape[2]
+    corner = [
+        range(pairs[i, j] + 1) for i, j, _ in np.ndindex(*np.subtract(table.shape, 1).tolist())
+    ]
+    free = np.stack(np.meshgrid(*corner, indexing="ij"), axis=-1).reshape(-1, len(corner))
+    change = free.reshape(-1, *np.subtract(table.shape, 1)) - table[:-1, :-1, : layers - 1]
+    for axis in (1, 2, 3):
+        change = np.concatenate([change, -change.sum(axis=axis, keepdims=True)], axis=axis)
+    tables = (table + change)[(table + change >= 0).all(axis=(1, 2, 3))]
+    logs = -gammaln(tables + 1).sum(axis=(1, 2, 3))
+    return reference.deviance(tables, reference.fit(table[None]).fitted), softmax(logs)
+
+
+def mid_pvalue(strata, statistic):
+    values, chances = np.zeros(1), np.ones(1)
+    for own_values, own_chances in map(every_table, strata):
+        values = np.add.outer(values, own_values).ravel()
+        chances = np.outer(chances, own_chances).ravel()
+    return (chances @ (values > statistic - 1e-7) + chances @ (values > statistic + 1e-7)) / 2
+
+
+@given(
+    st.sampled_from([(1, 2, 2, 2), (3, 2, 2, 2), (1, 3, 3, 2), (2, 2, 3, 2), (1, 3, 2, 3)]),
+    st.integers(0, 2**32),
+)
+def test_small_tables_get_the_mid_pvalue_of_plain_enumeration(shape, seed):
+    table = np.random.default_rng(seed).poisson(1.3, shape)
+    model = fit_counts(table)
+    found = auto(model)
+    if model.statistic and found.route != "saddlepoint":
+        assert found.route == "mid-p"
+        assert found.value == pytest.approx(mid_pvalue(table, model.statistic), rel=1e-6)
+
+
+# The first is summed exactly. The others are too large for that, and take Laplace's method.
+@pytest.mark.parametrize(
+    "table",
+    [
+        [[[9, 6], [7, 8], [3, 5]], [[8, 7], [6, 9], [4, 3]], [[5, 4], [3, 4], [40, 31]]],
+        [
+            [[2, 1], [9, 14], [30, 25]],
+            [[31, 30], [42, 29], [90, 80]],
+            [[50, 41], [70, 99], [9, 80]],
+        ],
+        [[[5, 3, 9], [20, 31, 8]], [[12, 20, 7], [30, 22, 41]], [[40, 50, 20], [25, 60, 70]]],
+    ],
+)
+def test_the_saddlepoint_is_close_to_plain_enumeration(table):
+    table = np.array(table)
+    values, chances = every_table(table)
+    for statistic in (22, 29, 39, 50):
+        found = auto(fit_counts(table[None]), statistic=statistic)
+        assert found.route == "saddlepoint"
+        assert found.value == pytest.approx(chances @ (values >= statistic), rel=0.3)
+
+
+@pytest.mark.parametrize("statistic", [25, 42, 60, 90, 130])
+def test_the_saddlepoint_of_many_strata_matches_the_conditional_test(statistic):
+    tables = null_tables(np.random.default_rng(4), (11, 3, 3, 2), 90, 1)[0]
+    model = fit_counts(np.concatenate([tables, GENOTYPES * 40]))
+    found = auto(model, statistic=statistic)
+    truth = pvalue(model, "conditional", Effort().replace(relative_error=0.015), statistic)
+    assert found.route == "saddlepoint"
+    assert found.log == pytest.approx(truth.log, abs=0.08)
+
+
+def test_the_saddlepoint_is_refused_where_a_balanced_table_runs_out_of_room():
+    table = np.random.default_rng(0).multinomial(4, [1 / 3] * 3, (1, 10, 4))
+    assert auto(fit_counts(table), statistic=170, relative_error=0.3).route == "conditional"
 
 
 @pytest.mark.parametrize("shape", [(1, 3, 3, 2), (2, 2, 3, 3)])
@@ -98,7 +161,7 @@ def test_the_bootstrap_matches_the_plain_one(shape):
 def test_small_strata_match_the_exact_conditional_test(shape, mean, strength):
     parity = np.indices(shape)[1:].sum(axis=0) % 2
     table = np.random.default_rng(2).poisson(mean * (1 + strength * (2 * parity - 1)))
-    found = auto(fit_counts(table), 0, 2)
+    found = pvalue(fit_counts(table), "conditional", Effort())
     assert found.route == "conditional"
     assert found.log == pytest.approx(math.log(reference.conditional_pvalue(table)), abs=0.2)
 
@@ -116,7 +179,8 @@ def test_walks_match_the_exact_conditional_test():
         [[[[7, 1], [2, 6], [3, 3]], [[1, 6], [7, 2], [3, 4]], [[3, 3], [2, 4], [6, 1]]]] * 2
     )
     # So little effort leaves no time to list these strata's tables.
-    found = [auto(fit_counts(table), seed, relative_error=0.5) for seed in range(40)]
+    efforts = [Effort(seed, decision_budget=0, relative_error=0.5) for seed in range(40)]
+    found = [pvalue(fit_counts(table), "conditional", effort) for effort in efforts]
     assert {p.route for p in found} == {"conditional"}
     truth = reference.conditional_pvalue(table)
     assert truth < 1e-3
@@ -127,7 +191,8 @@ def test_strata_whose_every_table_has_the_same_g_are_no_evidence():
     xor = np.indices((200, 2, 2, 2))[1:].sum(axis=0) % 2
     model = fit_counts(xor)
     assert pvalue(model, "chi2", Effort()).log < -200
-    assert auto(model).log == pytest.approx(0, abs=1e-6)
+    assert auto(model).value >= 0.5 - 1e-9
+    assert auto(fit_counts(np.tile(xor, (200, 1, 1, 1)))).value >= 0.5 - 1e-9
 
 
 def test_a_table_too_sparse_to_walk_is_held_fixed():
@@ -154,19 +219,10 @@ def test_the_level_with_main_effects_and_linked_markers(shape, n, size):
         assert abs(np.mean(pvalues <= level) - level) < 3.5 * math.sqrt(level / size)
 
 
-@pytest.mark.parametrize(
-    ("table", "statistic", "route"),
-    [
-        (GENOTYPES, 3, "bootstrap"),
-        (GENOTYPES, 20, "tilting"),
-        (GENOTYPES // 3, 45, "splitting"),
-        (np.full((2, 4, 4, 3), 2), 90, "conditional"),
-    ],
-)
-def test_a_seed_gives_one_result_on_any_number_of_threads(table, statistic, route):
-    model = fit_counts(table)
+def test_a_seed_gives_one_result_on_any_number_of_threads():
+    model, statistic = fit_counts(np.full((2, 4, 4, 3), 2)), 70
     alone = auto(model, 5, 1, statistic, relative_error=0.1)
-    assert alone.route == route
+    assert alone.route == "conditional"
     assert alone == auto(model, 5, 64, statistic, relative_error=0.1)
     assert alone != auto(model, 6, 1, statistic, relative_error=0.1)
     assert bootstrap(model, 2000, 5, 1, statistic) == bootstrap(model, 2000, 5, 64, statistic)

@@ -102,12 +102,15 @@ def test_a_joint_target():
 
 def test_the_result_is_frozen_plain_and_repeatable():
     data = Dataset.from_table(COUNTS // 8, list("aby"))
-    result = interaction_test(data, target="y")
+    result = interaction_test(data, target="y", method="conditional")
     assert result.n_resamples > 0
     with pytest.raises(dataclasses.FrozenInstanceError):
         result.pvalue = 0
     values = json.loads(json.dumps(result.to_dict(), allow_nan=False))
-    assert values == interaction_test(data, target="y", rng=result.seed).to_dict()
+    assert (
+        values
+        == interaction_test(data, target="y", method="conditional", rng=result.seed).to_dict()
+    )
     assert str(pickle.loads(pickle.dumps(result))) == str(result)
 
 
@@ -188,8 +191,8 @@ def test_a_late_stratum_with_too_many_levels_is_refused():
 
 
 def test_an_approximate_pvalue_is_shown_without_false_digits():
-    table = Dataset.from_table([[[14, 1], [0, 15]], [[1, 13], [15, 0]]])
-    result = interaction_test(table, target=2, rng=0)
+    table = Dataset.from_table([[[36, 1], [0, 37]], [[1, 35], [37, 0]]])
+    result = interaction_test(table, target=2, method="conditional", rng=0)
     assert result.method == "approximation"
     assert f"roughly 1e{round(result.log_pvalue / np.log(10))}\n" in str(result)
     near = type(result)(**vars(result) | {"_pvalue": PValue(np.log(0.03), "approximation")})

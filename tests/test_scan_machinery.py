@@ -9,7 +9,6 @@ import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
-from types import SimpleNamespace
 
 import matplotlib
 import numpy as np
@@ -27,7 +26,7 @@ from condep._core.montecarlo import Effort
 from condep._core.tables import Codes
 from condep._data.sets import Sets
 from condep._reference import scan as reference
-from condep._scan import bar, cluster
+from condep._scan import cluster
 from condep._tests import counting
 from scan_data import genotypes, mixed
 
@@ -303,29 +302,19 @@ def test_progress_goes_to_stderr_only_when_asked(capsys):
     assert "560/560" in shown.err
 
 
-def test_the_bar_starts_again_on_slow_last_tests(capsys, monkeypatch):
-    clock = SimpleNamespace(monotonic=iter([0, 1, 2, 3, 60, 61]).__next__)
-    monkeypatch.setattr(bar, "time", clock)
-    with bar.ScanBar(10**9, progress=True) as shown:
-        for n_left in (10**9 // 2, 900, 850):
-            shown.reach(10**9 - n_left)
-        assert "slow tests" not in capsys.readouterr().err
-        shown.reach(10**9 - 800)
-        shown.reach(10**9 - 400)
-    assert "800/800" in capsys.readouterr().err
-
-
-def test_progress_leaves_room_for_pvalues_that_come_last(monkeypatch):
+@pytest.mark.parametrize("rank_by", ["pvalue", "information"])
+def test_progress_rises_and_is_full_only_at_the_end(monkeypatch, rank_by):
     reports, search = [], counting.CountingJob.search
 
     def report(n_done):
         reports.append(n_done)
-        time.sleep(0.11 if len(reports) < 8 else 0)  # The kernel reports ten times a second.
+        time.sleep(0.11 if len(reports) < 12 else 0)  # The kernel reports ten times a second.
 
     monkeypatch.setattr(counting.CountingJob, "search", lambda *call: search(*call[:-1], report))
-    interaction_scan(MARKERS, FEW[:3], target="y", rank_by="information", workers=1)
+    interaction_scan(MARKERS, FEW[:3], target="y", rank_by=rank_by, workers=1)
     assert reports == sorted(reports)
-    assert reports[-3:] == [1, 2, 3]
+    assert reports[0] < reports[-1] == 3
+    assert 3 not in reports[:-2]
 
 
 @pytest.mark.parametrize("workers", [1, 3])

@@ -33,7 +33,6 @@ inline constexpr double kTailListingShare = 0.125, kMaxListingBudget = 2e8, kTai
 // The saddlepoint. It is tried where the envelope's tail is under the first, or the second in a
 // scan.
 inline constexpr double kTailForSaddlepoint = 2e-3, kTailForSaddlepointInScan = 0.05;
-inline constexpr double kNodeSpacing = 0.2;
 // A stratum is summed exactly within this many steps, or its share of the second.
 inline constexpr double kSummingSteps = 4000, kAllSummingSteps = 3e4;
 // Past these it would take over a second, or lose its digits.

@@ -6,6 +6,11 @@
 
 namespace condep::independence {
 
+double less_slack(double log_tail, const Effort& effort) {
+  const double least = log_tail - kScreenSlack;
+  return least > std::log(effort.largest_pvalue) ? log_tail : least;
+}
+
 Envelope::Envelope(const Margins& margins) {
   std::vector<double> cells;
   for (std::size_t s = 0; s < margins.n_strata(); ++s) {

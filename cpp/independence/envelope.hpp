@@ -1,5 +1,6 @@
 #pragma once
 #include "independence/constants.hpp"
+#include "montecarlo/pvalue.hpp"
 #include "runtime/isa.hpp"
 #include "tables/margins.hpp"
 
@@ -16,6 +17,10 @@ CONDEP_INLINE void add_to_envelope(Real expected, Real times, Real& df, Real& sh
   shift +=
       times * Real(kEnvelopeHeight) * (share - square) * (Real(kEnvelopeBend) - square * square);
 }
+
+// The least log p-value that a scan allows for a test with this tail of the envelope. A test that
+// is far from passing needs no slack: all that it can lose is a place at the bottom of the table.
+[[nodiscard]] double less_slack(double log_tail, const Effort& effort);
 
 struct Envelope {
   double df = 0, shift = 0;

@@ -1,5 +1,5 @@
 #include "independence/asymptotic.hpp"
-#include "independence/constants.hpp"
+#include "independence/envelope.hpp"
 #include "independence/methods.hpp"
 #include "independence/sampling/sequential.hpp"
 #include "independence/screen/screen.hpp"
@@ -22,7 +22,8 @@ class Tester final : public scan::Tester {
   }
 
   double least_key(double score, double df) const override {
-    return chi2_log_tail(score, df) - (method_ == Method::chi2 ? 0 : kScreenSlack);
+    const double log_tail = chi2_log_tail(score, df);
+    return method_ == Method::chi2 ? log_tail : less_slack(log_tail, effort_);
   }
 
   void rank(const Sample& sample, const Candidate& candidate, double threshold,

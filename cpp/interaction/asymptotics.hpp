@@ -18,4 +18,7 @@ struct Sparseness {
 
 [[nodiscard]] Sparseness sparseness(const FittedCube& cube);
 
+// The tail of a shifted χ² that has about the mean of G and is lighter: independence::Envelope's.
+[[nodiscard]] double envelope_log_tail(const Model& model);
+
 }  // namespace condep::interaction

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "interaction/fibre.hpp"
+#include "interaction/walk.hpp"
 #include "montecarlo/replicates.hpp"
 #include "montecarlo/tilting.hpp"
 #include "numerics/special.hpp"
@@ -97,10 +98,11 @@ class ConditionalTest {
         kListingSteps * n_wanted / std::sqrt(static_cast<double>(sparse.size()));
     const double most_proposals = kMostProposals / std::sqrt(static_cast<double>(sparse.size()));
     double proposals = 0;
+    Fibre fibre;
     Random random(child_seed(effort.seed, UINT64_MAX));
     for (const FittedCube* cube : sparse) {
       checkpoint();
-      if (auto atoms = list_fibre(*cube, most_steps)) {
+      if (auto atoms = fibre.list(*cube, most_steps)) {
         known_.push_back(normalised(std::move(*atoms)));
       } else if (FibreWalk walk(*cube, random);
                  walk.proposals_per_draw() <= most_proposals + kMostProposalsPerDf * cube->df) {
@@ -183,6 +185,37 @@ class ConditionalTest {
 };
 
 }  // namespace
+
+std::optional<PValue> listed_mid_pvalue(double statistic, std::span<const FittedCube* const> strata,
+                                        double most_steps) {
+  if (statistic == 0) return PValue{0, routes::kMidP};
+  thread_local Fibre fibre;
+  // The longest list is never sorted or convolved.
+  std::vector<Atom> longest;
+  Distribution rest{{0, 0}};
+  for (const FittedCube* cube : strata) {
+    auto atoms = fibre.list(*cube, most_steps);
+    if (!atoms) return std::nullopt;
+    if (atoms->size() > longest.size()) std::swap(*atoms, longest);
+    if (atoms->empty()) continue;
+    if ((most_steps -= static_cast<double>(atoms->size() * rest.size())) < 0) return std::nullopt;
+    rest = convolve(rest, normalised(std::move(*atoms)));
+  }
+  std::vector<double> tails(rest.size() + 1, -kInfinity);
+  for (std::size_t i = rest.size(); i-- > 0;)
+    tails[i] = log_add(tails[i + 1], rest[i].log_probability);
+  const auto log_tail = [&](double value) {
+    return tails[std::ranges::lower_bound(rest, value, {}, &Atom::value) - rest.begin()];
+  };
+  std::vector<Atom> reaching;
+  for (const Atom& atom : longest)
+    for (const double tie : {-kConditionalTie, kConditionalTie})
+      if (const double own = log_tail(statistic + tie - atom.value); own > -kInfinity)
+        reaching.push_back({0, atom.log_probability + own});
+  if (reaching.empty()) return std::nullopt;
+  const double log_p = tilt(reaching, 0).log_normaliser - tilt(longest, 0).log_normaliser;
+  return PValue{std::min(log_p - std::log(2.0), 0.0), routes::kMidP};
+}
 
 PValue conditional_pvalue(double statistic, std::span<const FittedCube* const> sparse,
                           const Sparseness& dense, const Effort& effort) {

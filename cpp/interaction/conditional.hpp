@@ -1,4 +1,6 @@
 #pragma once
+#include <optional>
+
 #include "interaction/asymptotics.hpp"
 #include "montecarlo/pvalue.hpp"
 
@@ -10,5 +12,11 @@ namespace condep::interaction {
 // The strata in `sparse` are resampled. `dense` describes the others, for which χ² will do.
 [[nodiscard]] PValue conditional_pvalue(double statistic, std::span<const FittedCube* const> sparse,
                                         const Sparseness& dense, const Effort& effort);
+
+// The same with half the chance of a tie (Lancaster's mid-p), from lists of all the tables. Nothing
+// if those take over about `most_steps`.
+[[nodiscard]] std::optional<PValue> listed_mid_pvalue(double statistic,
+                                                      std::span<const FittedCube* const> strata,
+                                                      double most_steps);
 
 }  // namespace condep::interaction

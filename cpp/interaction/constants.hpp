@@ -1,5 +1,5 @@
 // The constants that change a p-value of interaction, in the order of the rule. Budgets are
-// estimated nanoseconds. benchmarks/interaction_study.py measures the result.
+// estimated nanoseconds. docs/constants.md says where each comes from.
 #pragma once
 #include <cstddef>
 
@@ -28,41 +28,35 @@ inline constexpr double kMostChi2Error = 0.5, kCentralHazard = 4, kLeastHazard =
 inline constexpr double kDilutingDf =
     4;  // More df dilute that error, since G then spreads more widely.
 
-// The bootstrap suits a table if its sparse df, times its strata, are at most those of a 3×3×2 one.
-inline constexpr double kMostSparseDf = 4,
-                        kLostDfWeight = 0.25;  // The df lost to zeros count for this much.
-inline constexpr double kSparseCount = 3;      // A cell with this fitted count is half sparse.
-inline constexpr double kBiasPower =
-    0.55;  // Of the power that offsets its bias. Fitted to simulated levels.
-inline constexpr double kCautiousScale =
-    1.1;  // Far out, χ² of G over this exceeds a sparse table's p-value.
-inline constexpr double kSmallestSampled = 1e-13;  // Below this, that χ² is the answer.
-inline constexpr double kLeastPlainPValue = 0.1;   // Above this, plain resamples are,
-inline constexpr std::size_t kMostResamplesPerHit =
-    200;  // up to this many for each hit that is wanted.
+// Tables are listed within the first number of steps before the saddlepoint is tried, and within
+// the second after it fails.
+inline constexpr double kShortListSteps = 1000, kLongListSteps = 3e4;
 
-// Tilting. A proposal draws the residual's length at √G plus an offset, with a spread.
-inline constexpr double kFirstOffset = 0.1, kFirstSpread = 0.5, kPriorOffset = 0.2,
-                        kPriorSpread = 0.7;
-inline constexpr double kPriorHits = 4;          // The prior weighs as much as this many hits.
-inline constexpr double kAddedVariance = 0.04;   // It keeps a fitted spread from collapsing.
-inline constexpr double kDefensiveShare = 0.25;  // Of each round's draws, from a wider proposal.
-// It draws at most the first, plus the second for each effective hit that is wanted.
-inline constexpr double kMostTiltedDraws = 2000, kMostDrawsPerWanted = 60;
-inline constexpr double kLeastShareOfWanted =
-    0.25;  // With fewer effective hits, it yields to splitting.
+// The saddlepoint. A stratum is summed exactly within this many steps.
+inline constexpr double kSummingSteps = 2000;
+// Past these, Laplace's method would take about a second, or lose its digits.
+inline constexpr std::size_t kMostSmoothParameters = 400, kMostSmoothCells = 4000;
+inline constexpr double kMostSmoothCount = 1e8;
+// With less variance than this at the saddlepoint, G is near the largest value that it can take.
+inline constexpr double kLeastTiltedDf = 0.3;
+// Its error in log p is taken to be a sum of three terms: the first times the root of Laplace's
+// correction, the second times the square of the variance lost over that left, and the third over
+// the square of the df that are not sparse.
+inline constexpr double kLaplaceError = 0.4, kSaturationError = 0.05, kLatticeError = 0.6;
+// Chernoff's bound gives up at most this share of its logarithm to the second term.
+inline constexpr double kMostSaturatedShare = 0.25;
+inline constexpr double kSparseCount = 3;  // A cell with this fitted count is half sparse.
+// With up to this error, it can still tell that a row of a scan is far from passing.
+inline constexpr double kMostRoughError = 2;
 
-// Splitting keeps kKept particles at each level, and moves each copy kStepsEach times.
-inline constexpr std::size_t kParticles = 256, kKept = 64, kStepsEach = 4;
-inline constexpr double kLevelsPerUnit =
-    64;  // Of G. Within a level, the point further out ranks higher.
-inline constexpr double kFirstStep = 0.7, kStepUp = 1.013,
-                        kStepDown = 0.993;  // These accept 35% of the moves.
-inline constexpr double kSplittingBudget = 1e9;
+// Failing that, a pilot estimate can. It has this relative error, and takes a thirtieth of the
+// time.
+inline constexpr double kPilotError = 0.25, kPilotStandardErrors = 3.5;
+inline constexpr double kRoughMargin = 0.3;  // Is added to the error of either estimate.
 
-// The conditional test. Both limits fall with the root of the number of sparse strata.
+// Sampling the conditional test. Both limits fall with the root of the number of sparse strata.
 inline constexpr double kListingSteps =
-    1000;  // For each effective draw wanted, before a stratum is walked instead.
+    100;  // For each effective draw wanted, before a stratum is walked instead.
 inline constexpr double kMostProposals = 3e5,
                         kMostProposalsPerDf = 30;  // For a draw, before it is held fixed.
 inline constexpr double kMovesPerDf = 0.3;         // Accepted moves between two draws of a walk.
@@ -77,6 +71,8 @@ inline constexpr double kSteepest =
     0.6;  // At 1/2 all tables are about as likely. Far past it, a walk sticks.
 inline constexpr double kSteepestListed = 20;  // Where no stratum is walked.
 inline constexpr int kDensePoints = 256;  // The dense strata's χ² is laid on a grid of this many.
+// Where the draws cannot reach G, χ² of G over this exceeds the p-value.
+inline constexpr double kCautiousScale = 1.1;
 inline constexpr double kLeastSums = 64, kSumDraws = 4e6;  // Set the tilted sums of one replicate.
 inline constexpr double kMostReplicates = 64,
                         kBudgetPerDraw = 1e6;  // For each effective draw wanted.
@@ -84,10 +80,7 @@ inline constexpr double kMostReplicates = 64,
 // Near a decision, sampling starts again if it can afford under this share of its error.
 inline constexpr double kWorthRefining = 0.9;
 
-// These change no p-value, but which tests a scan rules out. benchmarks/scan_study.py checks them.
+// This changes no p-value, but which tests a scan rules out. benchmarks/scan_study.py checks it.
 inline constexpr double kMostMeanPerDf = 1.15;  // Of a Poisson deviance.
-// A pilot estimate has this relative error, and takes a thirtieth of the time. Its log p is trusted
-// to within some standard errors, plus an allowance for the error of those.
-inline constexpr double kPilotError = 0.25, kPilotStandardErrors = 3.5, kPilotBias = 0.3;
 
 }  // namespace condep::interaction

@@ -6,11 +6,10 @@ namespace condep::interaction {
 
 enum class Method { automatic, chi2, bootstrap, conditional };
 
-// The p-value of the model's G, for single tests and scans alike.
-[[nodiscard]] PValue pvalue(const Model& model, Method method, const Effort& effort);
-
-// Whether that p-value is a χ² tail, which costs next to nothing.
-[[nodiscard]] bool is_chi2(const Model& model, Method method);
+// The p-value of the model's G, for single tests and scans alike. A row of a scan that is far from
+// passing has a floor: unless its p-value costs next to nothing, it gets at least that.
+[[nodiscard]] PValue pvalue(const Model& model, Method method, const Effort& effort,
+                            double log_floor = -kInfinity);
 
 enum class Ranking { pvalue, information, distance };
 

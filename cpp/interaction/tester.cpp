@@ -1,4 +1,5 @@
 #include "independence/envelope.hpp"
+#include "interaction/asymptotics.hpp"
 #include "interaction/fit/merged.hpp"
 #include "interaction/methods.hpp"
 #include "interaction/occupied.hpp"
@@ -7,10 +8,7 @@
 namespace condep::interaction {
 namespace {
 
-using independence::add_to_envelope;
 using scan::Candidate, scan::Finding;
-
-constexpr std::string_view kPilotBound = "pilot-bound";
 
 // What the two rankings share.
 class PairTester : public scan::Tester {
@@ -21,16 +19,9 @@ class PairTester : public scan::Tester {
                 method != Method::chi2 && ranks_by_pvalue,
                 method != Method::chi2 && !ranks_by_pvalue},
                effort),
-        method_(method) {
-    // The cheap value for the far tail has been checked only that far out.
-    effort_.smallest_pvalue = std::min(effort_.smallest_pvalue, kSmallestSampled);
-  }
+        method_(method) {}
 
   Model fit(const OccupiedTable& table) const { return table.fit(method_ == Method::automatic); }
-
-  void test(const Model& model, Finding& finding) const {
-    record(model, pvalue(model, method_, effort_), finding);
-  }
 
   static void record(const Model& model, const PValue& found, Finding& finding) {
     finding.statistic = model.statistic, finding.df = model.df;
@@ -63,7 +54,8 @@ class ByMeasure final : public PairTester {
   }
 
   void complete(const Sample& sample, Finding& finding) const override {
-    test(fit(OccupiedTable(sample)), finding);
+    const Model model = fit(OccupiedTable(sample));
+    record(model, pvalue(model, method_, effort_), finding);
   }
 
  private:
@@ -84,27 +76,32 @@ class ByPValue final : public PairTester {
   }
 
   double least_key(double score, double df) const override {
-    return chi2_log_tail(score, df) - (method_ == Method::chi2 ? 0 : independence::kScreenSlack);
+    return less_slack(chi2_log_tail(score, df));
   }
 
   void rank(const Sample& sample, const Candidate& candidate, double threshold,
             Finding& finding) const override {
     const Model model = fit(OccupiedTable(sample));
     finding.tie = -model.statistic;
+    Effort effort = effort_;
+    double log_floor = -kInfinity;
     if (method_ == Method::automatic || method_ == Method::conditional) {
-      finding.key = std::max(least_key(model.statistic, candidate.df), least_key_of_fit(model));
-      if (model.merged) finding.key = std::min(finding.key, least_key_of_fit(*model.merged));
+      finding.key = least_key(model.statistic, candidate.df);
+      if (finding.key > threshold && !model.merged) return;
+      // The screen has no fit, and so knows much less of a sparse table than this does.
+      finding.key = std::max(finding.key, less_slack(envelope_log_tail(model)));
+      if (model.merged)
+        finding.key = std::min(finding.key, less_slack(envelope_log_tail(*model.merged)));
       if (finding.key > threshold) return;
-      if (!is_chi2(model, method_) && is_ranked_by_pilot(model, threshold, finding)) return;
+      effort.log_threshold = std::min(threshold, 0.0);
+      // With each stratum the p-value costs more, and lies further above the envelope.
+      const double factor =
+          std::min(static_cast<double>(model.strata.size()), independence::kFarOffFactor);
+      if (finding.key > std::log(effort.largest_pvalue))
+        log_floor = std::min(finding.key + std::log(factor), 0.0);
     }
-    test(model, finding);
+    record(model, pvalue(model, method_, effort, log_floor), finding);
     finding.key = std::max(finding.key, finding.log_p);
-  }
-
-  void refine(const Sample& sample, Finding& finding) const override {
-    test(fit(OccupiedTable(sample)), finding);
-    finding.key = std::clamp(finding.log_p, finding.key, finding.key + finding.uncertainty);
-    finding.uncertainty = 0;
   }
 
   void complete(const Sample& sample, Finding& finding) const override {
@@ -112,54 +109,8 @@ class ByPValue final : public PairTester {
   }
 
  private:
-  // A row that is far from passing keeps the pilot's upper limit. Any other is refined if it stays.
-  bool is_ranked_by_pilot(const Model& model, double threshold, Finding& finding) const {
-    const double log_largest = std::log(effort_.largest_pvalue);
-    const bool is_far_off = finding.key > log_largest;
-    if (is_far_off) {
-      finding.key += independence::kScreenSlack + std::log(independence::kFarOffFactor);
-      if ((finding.key = std::min(finding.key, 0.0)) > threshold) return true;
-    }
-    const PValue pilot =
-        pvalue(model, method_,
-               {.seed = effort_.seed, .decision_budget = 0, .relative_error = kPilotError});
-    const double margin = kPilotStandardErrors * pilot.relative_error + kPilotBias;
-    if (is_far_off || (pilot.relative_error > 0 && pilot.log_p - margin > log_largest)) {
-      finding.key = std::clamp(pilot.log_p + margin, finding.key, 0.0);
-      const auto route = pilot.route == routes::kUpperBound ? pilot.route : kPilotBound;
-      record(model, {finding.key, route, 0, pilot.n_resamples}, finding);
-      return true;
-    }
-    if (pilot.relative_error == 0) return false;
-    finding.key = std::max(finding.key, pilot.log_p - margin);
-    finding.uncertainty = std::max(pilot.log_p + margin - finding.key, margin);
-    return true;
-  }
-
-  // The screen has no fit, and so knows much less of a sparse table than this does.
-  double least_key_of_fit(const Model& model) const {
-    double total_df = 0, total_shift = 0;
-    std::vector<double> margin;
-    for (const FittedCube& cube : model.strata) {
-      const auto [rows, columns, layers] = cube.shape;
-      double df = 0, shift = 0;
-      // Each bit of `kept` keeps an axis. The signs are those of inclusion and exclusion.
-      for (unsigned kept = 0; kept < 8; ++kept) {
-        const Shape shape{kept & 4 ? rows : 1, kept & 2 ? columns : 1, kept & 1 ? layers : 1};
-        margin.assign(shape.n_cells(), 0);
-        for (std::size_t i = 0, cell = 0; i < rows; ++i)
-          for (std::size_t j = 0; j < columns; ++j)
-            for (std::size_t k = 0; k < layers; ++k)
-              margin[shape.at(kept & 4 ? i : 0, kept & 2 ? j : 0, kept & 1 ? k : 0)] +=
-                  cube.fitted[cell++];
-        for (const double count : margin)
-          add_to_envelope(count, std::popcount(kept) % 2 ? 1.0 : -1.0, df, shift);
-      }
-      total_df += df = std::clamp(df, 0.0, cube.df);
-      total_shift += std::clamp(shift, 0.0, kMostMeanPerDf * cube.df - df);
-    }
-    const double shift = std::max(total_shift - std::max(1 - total_df, 0.0), 0.0);
-    return least_key(model.statistic - shift, std::max(total_df, 1.0));
+  double less_slack(double log_tail) const {
+    return method_ == Method::chi2 ? log_tail : independence::less_slack(log_tail, effort_);
   }
 };
 

@@ -19,8 +19,8 @@ inline constexpr Route kUntestable = "untestable", kChi2 = "chi2",
                        kPermutation = "permutation", kTilting = "tilting", kAnnealing = "annealing",
                        kCollisions = "collisions", kMoments = "moments",
                        kSaddlepoint = "saddlepoint", kApproximation = "approximation",
-                       kUpperBound = "upper-bound", kBootstrap = "bootstrap",
-                       kSplitting = "splitting", kConditional = "conditional",
+                       kUpperBound = "upper-bound", kBootstrap = "bootstrap", kMidP = "mid-p",
+                       kPilotBound = "pilot-bound", kConditional = "conditional",
                        kMergedLevels = "merged-levels";
 }  // namespace routes
 

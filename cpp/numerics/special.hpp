@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numbers>
 
 namespace condep::inline numerics {
 
@@ -41,6 +42,8 @@ struct LogTables {
   const double high = a > b ? a : b, low = a > b ? b : a;
   return low > high - 40 ? high + std::log1p(std::exp(low - high)) : high;
 }
+
+[[nodiscard]] inline double normal_tail(double z) { return std::erfc(z / std::numbers::sqrt2) / 2; }
 
 // log P(χ² ≥ statistic). It stays right where the probability underflows; df = 0 gives 0.
 [[nodiscard]] double chi2_log_tail(double statistic, double df);

@@ -1,9 +1,9 @@
 #pragma once
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <span>
 
+#include "numerics/special.hpp"
 #include "tables/column.hpp"
 
 namespace condep::pooled {
@@ -54,8 +54,6 @@ struct Shape {
   const double x = z * step;
   return x < 1e-4 ? z * z / 2 : ((1 + x) * std::log1p(x) - x) / (step * step);
 }
-
-[[nodiscard]] inline double normal_tail(double z) { return std::erfc(z / std::numbers::sqrt2) / 2; }
 
 // About that count's tail, or more. Half a step allows for its lattice.
 [[nodiscard]] inline double poisson_tail(double z, double step) {

@@ -1,17 +1,18 @@
 // Rounds of two steps. The screen gathers candidates until there are plenty. These are then tested
 // in waves, the strongest first, so that the threshold soon falls and rules out the rest.
-// A costly p-value gets only a pilot estimate then, and is refined at the end if it still matters.
 #include "scan/search.hpp"
 
 #include <atomic>
 #include <tuple>
 
 #include "runtime/parallel.hpp"
+#include "scan/forecast.hpp"
 
 namespace condep::scan {
 namespace {
 
 constexpr std::size_t kFewestCandidates = 1 << 15, kMostCandidates = 1 << 20;
+constexpr std::size_t kLikelyPerRow = 8;  // Candidates that are tested, for each row of the table.
 
 bool is_stronger(const Finding& a, const Finding& b) {
   return std::tie(a.key, a.tie, a.id) < std::tie(b.key, b.tie, b.id);
@@ -33,7 +34,8 @@ class Search {
         tester_(tester),
         options_(options),
         threshold_(options.threshold),
-        critical_(tester) {
+        critical_(tester),
+        forecast_(1e-9 * cost(is_costly())) {
     if (options.share < family.n_tasks())
       n_tasks_ = (family.n_tasks() - options.share - 1) / options.n_shares + 1;
     const double n_tests =
@@ -46,18 +48,13 @@ class Search {
   std::vector<Finding> run() {
     while (next_task_ < n_tasks_) {
       gather();
-      // A share's true size is known only now. From here on, what is left is counted exactly.
-      if (next_task_ >= n_tasks_)
-        n_settled_ =
-            n_due() - std::min<std::uint64_t>(n_due(), candidates_.size() + piloted_.size());
       settle();
     }
-    refine();
     sort_findings(kept_);
-    for_each(kept_, finds_pvalues_last(), [&](std::size_t i, const Sample& sample) {
-      tester_.complete(sample, kept_[i]);
-      return finds_pvalues_last();
-    });
+    forecast_.enter(Forecast::kCompleting);
+    for_each(kept_, tester_.traits.completion_resamples, n_completed_,
+             [&](std::size_t i, const Sample& sample) { tester_.complete(sample, kept_[i]); });
+    if (options_.report) options_.report(n_due());
     return std::move(kept_);
   }
 
@@ -70,7 +67,7 @@ class Search {
 
   double rows() const { return static_cast<double>(family_.n_rows()); }
   bool is_costly() const { return tester_.traits.ranking_resamples; }
-  bool finds_pvalues_last() const { return tester_.traits.completion_resamples; }
+  double cost(bool resamples) const { return (resamples ? 1e5 : 1e3) + rows() / 4; }
   std::uint64_t n_due() const { return (family_.n_tests() - 1) / options_.n_shares + 1; }
 
   // Each round tests about `top` candidates in vain, so costly tests get fewer and longer rounds.
@@ -87,30 +84,42 @@ class Search {
     return std::max({n_wanted, options_.top / 4, fewest, n_tested / 2});
   }
 
-  void advance(std::uint64_t n_tests, unsigned worker) {
-    const std::uint64_t settled =
-        n_settled_.fetch_add(n_tests, std::memory_order_relaxed) + n_tests;
+  // Until the table is full, the threshold says nothing of how many candidates it will rule out.
+  std::size_t n_likely(std::size_t n_candidates) const {
+    return kept_.size() < options_.top && rules_out_ && options_.top < n_candidates / kLikelyPerRow
+               ? kLikelyPerRow * options_.top
+               : n_candidates;
+  }
+
+  void report(unsigned worker) {
     if (worker != 0 || !options_.report) return;
-    // Rows that are ranked by a measure have their p-values still to come.
-    const auto n_owed = finds_pvalues_last() ? std::min<std::uint64_t>(options_.top, n_due()) : 0;
-    options_.report(settled - std::min(settled, n_owed));
+    const auto counts = [](std::uint64_t done, std::uint64_t due) {
+      return Forecast::Counts{static_cast<double>(done), static_cast<double>(std::max(done, due))};
+    };
+    // A share's true size is known only once it has been screened.
+    const double share =
+        forecast_.share(counts(n_screened_, next_task_ < n_tasks_ ? n_due() : 0),
+                        counts(n_tested_, n_before_wave_ + n_likely(n_waiting_)),
+                        counts(n_completed_, std::min<std::uint64_t>(options_.top, n_due())));
+    options_.report(static_cast<std::uint64_t>(share * static_cast<double>(n_due())));
   }
 
   void gather() {
-    std::atomic<std::size_t> n_found{0};
+    forecast_.enter(Forecast::kScreening);
     const auto n_workers = static_cast<unsigned>(workers_.size());
     parallel_for(n_workers, n_workers, [&](std::size_t index, unsigned worker) {
       auto& [screen, critical, found] = workers_[index];
       critical.set_threshold(threshold_);
-      while (n_found < plenty()) {
+      while (n_waiting_ < plenty()) {
         const std::uint64_t task = next_task_++;
         if (task >= n_tasks_) break;
         checkpoint();
         const std::size_t before = found.size();
-        const std::uint64_t n_tests =
-            screen(options_.share + task * options_.n_shares, critical, found);
-        n_found += found.size() - before;
-        advance(n_tests - (found.size() - before), worker);
+        n_screened_ += screen(options_.share + task * options_.n_shares, critical, found);
+        n_waiting_ += found.size() - before;
+        if (!rules_out_ && found.size() > before && found.back().score != Candidate::kUnscreened)
+          rules_out_ = true;
+        report(worker);
       }
     });
     std::swap(candidates_, workers_[0].found);
@@ -121,81 +130,51 @@ class Search {
   }
 
   void settle() {
+    forecast_.enter(Forecast::kTesting);
     std::vector<Finding> wave;
     for (std::size_t n_tested = 0; !candidates_.empty(); n_tested += wave.size()) {
-      const std::size_t size =
-          std::min(candidates_.size(), wave_size(kept_.size() + piloted_.size(), n_tested));
+      const std::size_t size = std::min(candidates_.size(), wave_size(kept_.size(), n_tested));
       const auto best = std::span(candidates_).last(size);
       std::ranges::nth_element(candidates_, candidates_.end() - std::ssize(best), {},
                                &Candidate::priority);
       wave.assign(size, {});
       for (std::size_t i = 0; i < size; ++i) wave[i].id = best[i].id;
-      for_each(wave, is_costly(), [&](std::size_t i, const Sample& sample) {
+      for_each(wave, is_costly(), n_tested_, [&](std::size_t i, const Sample& sample) {
         tester_.rank(sample, best[i], threshold_, wave[i]);
-        return wave[i].uncertainty == 0;
       });
       candidates_.resize(candidates_.size() - size);
       keep(wave);
-      if (piloted_.size() > plenty()) refine();
       critical_.set_threshold(threshold_);
-      advance(
-          std::erase_if(candidates_,
-                        [&](const Candidate& c) { return !critical_.may_reach(c.score, c.df); }),
-          0);
-    }
-  }
-
-  void refine() {
-    std::ranges::sort(piloted_, std::greater{}, &Finding::key);
-    std::vector<Finding> wave;
-    for (std::size_t n_tested = 0; !piloted_.empty(); n_tested += wave.size()) {
-      const auto best =
-          std::span(piloted_).last(std::min(piloted_.size(), wave_size(options_.top, n_tested)));
-      wave.assign(best.begin(), best.end());
-      piloted_.resize(piloted_.size() - wave.size());
-      for_each(wave, true, [&](std::size_t i, const Sample& sample) {
-        tester_.refine(sample, wave[i]);
-        return true;
-      });
-      keep(wave);
+      std::erase_if(candidates_,
+                    [&](const Candidate& c) { return !critical_.may_reach(c.score, c.df); });
+      n_before_wave_ = n_tested_, n_waiting_ = candidates_.size();
     }
   }
 
   void keep(const std::vector<Finding>& wave) {
     for (const Finding& finding : wave)
-      (finding.uncertainty > 0 ? piloted_ : kept_).push_back(finding);
-    const auto top =
-        static_cast<std::ptrdiff_t>(std::min(options_.top, kept_.size() + piloted_.size()));
-    if (std::ssize(kept_) > top) {
-      std::ranges::nth_element(kept_, kept_.begin() + top, is_stronger);
-      kept_.resize(options_.top);
-    }
-    if (kept_.size() + piloted_.size() >= options_.top) {
-      std::vector<double> most;
-      for (const auto* findings : {&kept_, &piloted_})
-        for (const Finding& finding : *findings) most.push_back(finding.key + finding.uncertainty);
-      std::ranges::nth_element(most, most.begin() + (top - 1));
-      threshold_ = std::min(threshold_, most[options_.top - 1]);
-    }
-    const auto is_out = [&](const Finding& finding) { return finding.key > threshold_; };
-    std::erase_if(kept_, is_out);
-    advance(std::erase_if(piloted_, is_out), 0);
+      if (finding.key <= threshold_) kept_.push_back(finding);
+    if (kept_.size() < options_.top) return;
+    const auto last = kept_.begin() + static_cast<std::ptrdiff_t>(options_.top - 1);
+    std::ranges::nth_element(kept_, last, is_stronger);
+    threshold_ = last->key;
+    kept_.resize(options_.top);
   }
 
-  // Runs action(i, sample) for each finding. It returns whether that test now counts as settled.
+  // Runs action(i, sample) for each finding, and counts them in `n_done`.
   template <class Action>
-  void for_each(const std::vector<Finding>& findings, bool resamples, const Action& action) {
-    const double cost = (resamples ? 1e5 : 1e3) + rows() / 4;
+  void for_each(const std::vector<Finding>& findings, bool resamples,
+                std::atomic<std::uint64_t>& n_done, const Action& action) {
+    const double each = cost(resamples);
     const unsigned workers =
-        useful_workers(options_.workers, cost * static_cast<double>(findings.size()));
+        useful_workers(options_.workers, each * static_cast<double>(findings.size()));
     const auto run = [&](std::size_t first, std::size_t last, unsigned worker) {
       std::vector<Column> columns;
-      std::uint64_t n_settled = 0;
-      for (auto i = first; i < last; ++i)
-        n_settled += action(i, family_.sample(findings[i].id, columns));
-      advance(n_settled, worker);
+      for (auto i = first; i < last; ++i) action(i, family_.sample(findings[i].id, columns));
+      n_done += last - first;
+      report(worker);
     };
-    parallel_batches(findings.size(), batch_size(cost), workers, run);
+    parallel_batches(findings.size(), batch_size(each), workers, run);
   }
 
   const Family& family_;
@@ -203,11 +182,15 @@ class Search {
   const SearchOptions& options_;
   double threshold_;
   CriticalValues critical_;
-  std::uint64_t n_tasks_ = 0;
+  Forecast forecast_;
+  std::uint64_t n_tasks_ = 0, n_before_wave_ = 0;
   std::vector<Worker> workers_;
   std::vector<Candidate> candidates_;
-  std::vector<Finding> kept_, piloted_;
-  alignas(64) std::atomic<std::uint64_t> next_task_{0}, n_settled_{0};
+  std::vector<Finding> kept_;
+  alignas(64) std::atomic<std::uint64_t> next_task_{0}, n_screened_{0}, n_tested_{0},
+      n_completed_{0};
+  std::atomic<std::size_t> n_waiting_{0};  // The candidates, with those of the present wave.
+  std::atomic<bool> rules_out_{false};     // Whether there is a screen.
 };
 
 }  // namespace

@@ -8,8 +8,8 @@ struct SearchOptions {
   std::size_t top = 1;
   double threshold = 0;  // Findings with a larger key are known not to be needed.
   unsigned workers = 1;
-  // Called now and then on the calling thread, with the number of tests that are settled. It
-  // ends at an even share of all tests, rounded up.
+  // Called now and then on the calling thread, with the share of the time that has passed, times
+  // an even share of all tests, rounded up.
   std::function<void(std::uint64_t)> report;
 };
 

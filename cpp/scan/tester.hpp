@@ -21,7 +21,6 @@ struct Candidate {
 struct Finding {
   std::uint64_t id = 0;
   double key = -kInfinity, tie = 0;
-  double uncertainty = 0;  // How far the key may still rise. It is positive after a pilot estimate.
   Count n = 0, n_informative = 0;
   double statistic = 0, df = 0, log_p = 0;
   Route route = routes::kUntestable;
@@ -61,8 +60,6 @@ class Tester {
   // threshold.
   virtual void rank(const Sample& sample, const Candidate& candidate, double threshold,
                     Finding& finding) const = 0;
-  // Settles the key of a finding that has an uncertainty, within that uncertainty.
-  virtual void refine(const Sample&, Finding&) const {}
   // Sets what only the rows that are kept need.
   virtual void complete(const Sample&, Finding&) const {}
 

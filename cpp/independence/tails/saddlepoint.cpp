@@ -1,10 +1,10 @@
+#include "montecarlo/saddlepoint.hpp"
+
 #include <algorithm>
-#include <numbers>
 #include <utility>
 
 #include "independence/tails/table_sums.hpp"
 #include "independence/tails/tails.hpp"
-#include "numerics/special.hpp"
 #include "runtime/parallel.hpp"
 
 namespace condep::independence {
@@ -16,9 +16,7 @@ constexpr std::size_t kMostLevels =
 // A stratum's generating function by Laplace's method.
 class SmoothStratum {
  public:
-  struct Value {
-    double log_mgf, correction;
-  };
+  using Value = GeneratingFunction::Value;
 
   SmoothStratum(const Stratum& stratum, const TiltNodes& nodes)
       : nodes_(nodes), sum_(margins_of(stratum)), logs_(sum_.theta().begin(), sum_.theta().end()) {
@@ -62,14 +60,13 @@ class SmoothStratum {
   Value plain_{};
 };
 
-// K(s) = log E exp(s G / 2) at the nodes, each worked out when it is first wanted.
-class GeneratingFunction {
+// Each node is worked out when it is first wanted.
+class PermutationFunction final : public GeneratingFunction {
  public:
-  GeneratingFunction(const Margins& margins, const TiltNodes& nodes)
+  PermutationFunction(const Margins& margins, const TiltNodes& nodes)
       : margins_(margins), nodes_(nodes) {}
 
-  // Makes the four nodes from `first` on known.
-  bool prepare(std::size_t first) {
+  bool prepare(std::size_t first) override {
     if (!is_sorted_ || first < listed_first_ || first + 4 > listed_first_ + TableSums::kWidth)
       if (!list(std::min(first - std::min<std::size_t>(first, 2),
                          TiltNodes::kCount - TableSums::kWidth)))
@@ -86,10 +83,9 @@ class GeneratingFunction {
     return true;
   }
 
-  [[nodiscard]] double at(std::size_t node) const {
-    return smooth_values_[node] + listed_values_[node - listed_first_];
+  [[nodiscard]] Value at(std::size_t node) const override {
+    return {smooth_values_[node] + listed_values_[node - listed_first_], corrections_[node]};
   }
-  [[nodiscard]] double correction(std::size_t node) const { return corrections_[node]; }
 
  private:
   // The first call also sorts the strata into those that can be listed and the others.
@@ -130,65 +126,6 @@ class GeneratingFunction {
   std::array<bool, TiltNodes::kCount> is_known_{};
 };
 
-// The cubic in u = −log(1 − s) through four nodes, and its derivatives in s.
-struct Cubic {
-  double start, spacing, c0, c1, c2, c3;
-
-  Cubic(const GeneratingFunction& k, std::size_t first, double node_spacing)
-      : start(node_spacing * static_cast<double>(first)), spacing(node_spacing), c0(k.at(first)) {
-    const double d1 = k.at(first + 1) - c0, d2 = k.at(first + 2) - 2 * k.at(first + 1) + c0;
-    const double d3 = k.at(first + 3) - 3 * (k.at(first + 2) - k.at(first + 1)) - c0;
-    c1 = d1 - d2 / 2 + d3 / 3, c2 = (d2 - d3) / 2, c3 = d3 / 6;
-  }
-
-  // At x nodes past the first.
-  [[nodiscard]] std::array<double, 3> operator()(double x) const {
-    const double growth = std::exp(start + spacing * x);
-    const double first = (c1 + x * (2 * c2 + 3 * c3 * x)) / spacing;
-    const double second = (2 * c2 + 6 * c3 * x) / (spacing * spacing);
-    return {c0 + x * (c1 + x * (c2 + x * c3)), first * growth, (first + second) * growth * growth};
-  }
-};
-
-std::optional<Saddlepoint> solve(const Margins& margins, const TiltNodes& nodes, double half,
-                                 double df, double smooth_df) {
-  GeneratingFunction function(margins, nodes);
-  constexpr auto kLast = static_cast<double>(TiltNodes::kCount - 4);
-  double place = std::log(2 * half / df) / nodes.spacing();
-  for (int attempt = 0; attempt < 8; ++attempt) {
-    const auto first = static_cast<std::size_t>(std::clamp(std::floor(place - 1), 0.0, kLast));
-    if (!function.prepare(first)) return std::nullopt;
-    const Cubic cubic(function, first, nodes.spacing());
-    const bool is_below = cubic(0.25)[1] > half, is_beyond = cubic(2.75)[1] < half;
-    double x = is_below ? 0.25 : 2.75;
-    if ((is_below && first > 0) || (is_beyond && first < kLast)) {
-      // The mean of a χ² grows as exp(u). Past the mean of G the ratio may be wild, hence the
-      // limit.
-      const double ratio = half / std::max(cubic(x)[1], 1e-9);
-      place =
-          static_cast<double>(first) + x + std::clamp(std::log(ratio) / nodes.spacing(), -8.0, 8.0);
-      if (attempt < 7) continue;
-    }
-    if (!is_beyond) {
-      double low = 0;
-      for (int step = 0; step < 24; ++step)
-        (cubic((low + x) / 2)[1] < half ? low : x) = (low + x) / 2;
-    }
-    const auto [k, mean, variance] = cubic(x);
-    const double s = -std::expm1(-cubic.start - cubic.spacing * x), log_bound = k - s * half;
-    if (!(log_bound < -0.5)) return std::nullopt;
-    const auto node = first + static_cast<std::size_t>(std::ceil(x));
-    const double root = std::sqrt(-2 * log_bound);
-    const double z = root + std::log(s * std::sqrt(std::max(variance, 1e-9)) / root) / root;
-    const double doubt = std::abs(function.correction(node));
-    return Saddlepoint{
-        chi2_log_tail(z * z, 1) - std::numbers::ln2, std::min(log_bound + doubt, 0.0),
-        variance > 0 && z > 0 && std::abs(mean - half) < 1e-3 * half && s <= kMostSaddlepointTilt &&
-            doubt < kMostCorrection && smooth_df >= kLeastSmoothDf};
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 std::optional<Saddlepoint> saddlepoint_tail(const Margins& margins, double statistic,
@@ -200,11 +137,13 @@ std::optional<Saddlepoint> saddlepoint_tail(const Margins& margins, double stati
     df += std::min(stratum.df(), static_cast<double>(stratum.size()) *
                                      static_cast<double>(stratum.n_variables()));
   }
-  // The cubic's error goes as df × spacing⁴.
-  static const TiltNodes usual(kNodeSpacing);
-  const double spacing = std::pow(2 / df, 0.25);
-  return spacing >= kNodeSpacing ? solve(margins, usual, statistic / 2, df, smooth_df)
-                                 : solve(margins, TiltNodes(spacing), statistic / 2, df, smooth_df);
+  const TiltNodes& nodes = nodes_for(df);
+  PermutationFunction function(margins, nodes);
+  const auto saddle = find_saddle(function, nodes, statistic, df);
+  if (!saddle || saddle->log_chernoff > -0.5) return std::nullopt;
+  return Saddlepoint{saddle->log_p, std::min(saddle->log_chernoff + saddle->doubt, 0.0),
+                     saddle->is_found && saddle->tilt <= kMostSaddlepointTilt &&
+                         saddle->doubt < kMostCorrection && smooth_df >= kLeastSmoothDf};
 }
 
 }  // namespace condep::independence

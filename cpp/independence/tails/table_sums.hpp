@@ -1,7 +1,7 @@
 #pragma once
 #include <array>
 
-#include "independence/tails/tilted_cells.hpp"
+#include "montecarlo/tilted_cells.hpp"
 #include "tables/margins.hpp"
 
 namespace condep::independence {

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
+
+#include "numerics/special.hpp"
 
 namespace condep::interaction {
 namespace {
@@ -41,8 +42,6 @@ struct Ziggurat {
     }
   }
 };
-
-double normal_tail(double z) { return 0.5 * std::erfc(z / std::numbers::sqrt2); }
 
 }  // namespace
 

@@ -22,13 +22,12 @@ Resampler::Resampler(const Model& model) {
     double left = fitted[cells.back()];
     for (std::size_t i = cells.size() - 1; i-- > 0;) {
       const double mean = fitted[cells[i]], p = mean / (left += mean);
-      links_[first + i] = {cells[i], mean, p, std::log1p(-p), std::sqrt(mean * (1 - p))};
+      links_[first + i] = {cells[i], p, std::log1p(-p)};
     }
     const double n = std::reduce(cube.counts.begin(), cube.counts.end());
-    chains_.push_back({&cube, first, links_.size(), cells.back(), n, {}});
+    chains_.push_back({&cube, first, links_.size(), cells.back(), n});
     table_.resize(std::max(table_.size(), fitted.size()));
   }
-  eta_.resize(table_.size());
 }
 
 double Resampler::statistic(std::span<const double> point) {
@@ -44,27 +43,6 @@ double Resampler::statistic(std::span<const double> point) {
     total += fitter_.resampled_statistic(chain.cube->shape, table_.data());
   }
   return total;
-}
-
-void Resampler::keep_residual(std::span<double> point) {
-  for (Chain& chain : chains_) {
-    const FittedCube& cube = *chain.cube;
-    if (chain.squares.rank() == 0) chain.squares.factorise(cube.shape, cube.fitted.data());
-    // The chain to first order, from the point to the cells' deviations and back.
-    std::fill_n(table_.begin(), cube.fitted.size(), 0.0);
-    double used = 0;
-    for (std::size_t i = chain.first; i < chain.last; ++i)
-      used += table_[links_[i].cell] = links_[i].sd * point[i] - links_[i].p * used;
-    table_[chain.largest] = -used;
-    chain.squares.solve(table_.data(), eta_.data());
-    used = 0;
-    for (std::size_t i = chain.first; i < chain.last; ++i) {
-      const Link& link = links_[i];
-      const double residual = table_[link.cell] - link.mean * eta_[link.cell];
-      point[i] = (residual + link.p * used) / link.sd;
-      used += residual;
-    }
-  }
 }
 
 double resample_nanoseconds(const Model& model) {

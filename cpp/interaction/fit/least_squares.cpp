@@ -1,5 +1,7 @@
 #include "interaction/fit/least_squares.hpp"
 
+#include <cmath>
+
 #include "runtime/parallel.hpp"
 
 namespace condep::interaction {
@@ -43,6 +45,12 @@ void LeastSquares::factorise(Shape shape, const double* weights) {
   accumulate(weights);
   factor_.factorise();
   rank_ += factor_.rank();
+}
+
+double LeastSquares::log_determinant() const {
+  double total = factor_.log_determinant();
+  for (const double inverse : inverse_totals_) total -= inverse > 0 ? std::log(inverse) : 0;
+  return total;
 }
 
 void LeastSquares::write_function(double* eta) {
@@ -110,6 +118,57 @@ std::vector<double> LeastSquares::leverages() const {
     }
   }
   return leverage;
+}
+
+double LeastSquares::paired_cubes(const double* values) const {
+  const std::vector<double> inverse = factor_.inverse();
+  const std::size_t layers = shape_.layers;
+  struct Pair {
+    std::size_t cell, row, column;  // The first of each. The first column has terms of 0.
+  };
+  std::vector<Pair> pairs;
+  for (std::size_t i = 0; i < shape_.rows; ++i)
+    for (std::size_t j = 0; j < shape_.columns; ++j)
+      if (inverse_totals_[i * shape_.columns + j] > 0)
+        pairs.push_back({shape_.at(i, j), row_term(i), j ? column_term(j) : order_});
+
+  // For each layer of a pair, the change of the parameters that one more count there would make.
+  std::vector<double> changes((order_ + layers) * layers);
+  double total = 0;
+  for (const Pair& own : pairs) {
+    if (pairs.size() > 100) checkpoint();
+    for (std::size_t p = 0; p < order_; ++p) {
+      const double* row = inverse.data() + p * order_;
+      double *change = changes.data() + p * layers, centre = change[0] = 0;
+      for (std::size_t k = 1; k < layers; ++k) {
+        change[k] = row[own.row + k - 1] + (own.column < order_ ? row[own.column + k - 1] : 0);
+        centre += shares_[own.cell + k] * change[k];
+      }
+      for (std::size_t k = 0; k < layers; ++k) change[k] -= centre;
+    }
+    for (const Pair* other = pairs.data(); other <= &own; ++other) {
+      const bool is_same = other == &own;
+      const double shared = is_same ? inverse_totals_[own.cell / layers] : 0;
+      const double *share = shares_.data() + other->cell, *value = values + other->cell;
+      for (std::size_t k = 0; k < layers; ++k) {
+        const double* a = changes.data() + other->row * layers + k;
+        const double* b = changes.data() + other->column * layers + k;
+        const auto effect = [&](std::size_t l) {
+          return a[(l - 1) * layers] + b[(l - 1) * layers];
+        };
+        double base = shared;
+        for (std::size_t l = 1; l < layers; ++l) base -= share[l] * effect(l);
+        const std::size_t n_others = is_same ? k : layers;
+        double sum = n_others ? value[0] * base * base * base : 0;
+        for (std::size_t l = 1; l < n_others; ++l) {
+          const double reach = base + effect(l);
+          sum += value[l] * reach * reach * reach;
+        }
+        total += values[own.cell + k] * sum;
+      }
+    }
+  }
+  return total;
 }
 
 std::vector<std::size_t> LeastSquares::undetermined() const {

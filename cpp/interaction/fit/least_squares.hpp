@@ -17,11 +17,18 @@ class LeastSquares {
   // The model's rank on the cells that have weight.
   [[nodiscard]] std::size_t rank() const { return rank_; }
 
+  // Of the information. Its constant depends on which cells have weight, and on nothing else.
+  [[nodiscard]] double log_determinant() const;
+
   // Writes the function η of the model for which weight·η has the two-way margins of `residuals`.
   void solve(const double* residuals, double* eta);
 
   // The diagonal of the hat matrix. One less each is that cell's share of the df.
   [[nodiscard]] std::vector<double> leverages() const;
+
+  // The hat matrix is weight × reach. This is Σ Σ value × value′ × reach³ over pairs of different
+  // cells, each taken once.
+  [[nodiscard]] double paired_cubes(const double* values) const;
 
   // The parameters that the cells with weight leave undetermined.
   [[nodiscard]] std::vector<std::size_t> undetermined() const;

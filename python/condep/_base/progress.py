@@ -34,19 +34,20 @@ class Progress:
     def _is_wanted(self) -> bool:
         return _someone_is_watching() if self._asked is None else self._asked
 
-    def reach(self, done: int) -> None:
+    def reach(self, done: float) -> None:
         """Say how much of the total is done."""
         if self._bar is not None:
-            self._bar.update(done - self._bar.n)
+            self._bar.update(int(done) - self._bar.n)
         elif time.monotonic() >= self._due and self._is_wanted:
             from tqdm import tqdm
 
             self._bar = tqdm(
                 total=self._total,
-                initial=done,
+                initial=int(done),
                 unit=f" {self._unit}",
                 unit_scale=True,
                 miniters=0,
+                smoothing=0,  # The recent rate would make the time remaining jump.
                 leave=bool(self._asked),
             )
 

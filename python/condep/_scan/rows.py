@@ -21,7 +21,7 @@ class Found(NamedTuple):
     """The log p-values of a random sample of the tests, if the scan takes one."""
 
     def in_order_of(self, name: str) -> Found:
-        """Sort by a column from which the key can stray, by the error of a pilot estimate."""
+        """Sort by a column from which the key can stray, by the error of the screen."""
         column = self.rows[name]
         if (column[:-1] <= column[1:]).all():
             return self

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from condep._base.messages import message
+from condep._base.progress import Progress
 from condep._base.reports import format_count, plain
 from condep._core.montecarlo import Effort
 from condep._core.scan import MAX_SETS
 from condep._data import Family, Listed
-from condep._scan.bar import ScanBar
 from condep._scan.job import Job, Scannable
 from condep._scan.markers import measure
 from condep._scan.part import Description, Outline, Part
@@ -98,7 +98,7 @@ def _run(job: Job, description: Description, plan: Plan, *, has_sample: bool) ->
         size = job.family.hypotheses.size
         has = job.has_pvalues, has_sample, bool(description.loci)
         check(Outline(top, job.n_tests, size, job.ranked_by, *has))
-    with ScanBar(n_run, plan.progress) as bar:
+    with Progress(n_run, plan.progress) as bar:
         if plan.client is not None:
             from condep._scan.cluster import run_on_cluster
 

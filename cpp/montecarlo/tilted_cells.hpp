@@ -2,9 +2,8 @@
 #include <vector>
 
 #include "montecarlo/laplace.hpp"
-#include "tables/column.hpp"
 
-namespace condep::independence {
+namespace condep::inline montecarlo {
 
 // Tilting a table by exp(s G / 2) gives a cell's count k the weight w(k) = exp(s k log k) / k!.
 // This holds those weights at the nodes s = 1 − exp(−j × spacing). The cumulant generating function
@@ -12,7 +11,7 @@ namespace condep::independence {
 class TiltNodes {
  public:
   static constexpr std::size_t kCount = 24;
-  static constexpr Count kMostListed = 250;
+  static constexpr std::int64_t kMostListed = 250;
 
   explicit TiltNodes(double spacing);
 
@@ -20,7 +19,7 @@ class TiltNodes {
   [[nodiscard]] double tilt(std::size_t node) const { return tilts_[node]; }
 
   // w(k) times exp(k × log_scale), at every node. The scale keeps products of them in range.
-  [[nodiscard]] const double* weights(Count k) const {
+  [[nodiscard]] const double* weights(std::int64_t k) const {
     return weights_.data() + static_cast<std::size_t>(k) * kCount;
   }
   [[nodiscard]] double log_scale(std::size_t node) const { return 3.5 * (1 - tilts_[node]); }
@@ -33,4 +32,4 @@ class TiltNodes {
   std::vector<double> weights_, ratios_[kCount];
 };
 
-}  // namespace condep::independence
+}  // namespace condep::inline montecarlo

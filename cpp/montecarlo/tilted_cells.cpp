@@ -1,8 +1,8 @@
-#include "independence/tails/tilted_cells.hpp"
+#include "montecarlo/tilted_cells.hpp"
 
 #include "numerics/special.hpp"
 
-namespace condep::independence {
+namespace condep::inline montecarlo {
 namespace {
 
 // The count is nearly a Poisson count of this mean, over 1 − s. From here on, Stirling's series
@@ -14,12 +14,12 @@ constexpr double kLargeMean = 7;
 TiltNodes::TiltNodes(double spacing) : spacing_(spacing), weights_((kMostListed + 1) * kCount) {
   for (std::size_t node = 0; node < kCount; ++node) {
     const double s = tilts_[node] = -std::expm1(-spacing * static_cast<double>(node));
-    const auto n_terms = static_cast<Count>(6 * kLargeMean / (1 - s));
+    const auto n_terms = static_cast<std::int64_t>(6 * kLargeMean / (1 - s));
     const auto [x_log_x, log_factorial] = log_tables(std::max(n_terms, kMostListed));
-    for (Count k = 0; k <= kMostListed; ++k)
+    for (std::int64_t k = 0; k <= kMostListed; ++k)
       weights_[static_cast<std::size_t>(k) * kCount + node] =
           std::exp(s * x_log_x[k] - log_factorial[k] + static_cast<double>(k) * log_scale(node));
-    for (Count k = 1; k <= n_terms; ++k)
+    for (std::int64_t k = 1; k <= n_terms; ++k)
       ratios_[node].push_back(std::exp(s * (x_log_x[k] - x_log_x[k - 1])) / static_cast<double>(k));
   }
 }
@@ -48,4 +48,4 @@ CellCumulants TiltNodes::cell(std::size_t node, double theta) const {
           m4 - m1 * (4 * third + m1 * (6 * variance + m1 * m1)) - 3 * variance * variance};
 }
 
-}  // namespace condep::independence
+}  // namespace condep::inline montecarlo
