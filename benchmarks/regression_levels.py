@@ -199,4 +199,6 @@ def designs():
 
 
 if __name__ == "__main__":
-    run_studies(small, crowded, medium, large, survey, flag_tails, other_tails, mixed, codes, designs)
+    run_studies(
+        small, crowded, medium, large, survey, flag_tails, other_tails, mixed, codes, designs
+    )
