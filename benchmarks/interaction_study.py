@@ -160,7 +160,7 @@ def merged_rejections(levels, power, n_strata, n, n_tables):
         logits = rng.normal(0, 1.5, levels[0])[a] + rng.normal(0, 1.5, levels[1])[b]
         data = {"a": a, "b": b, "y": rng.logistic(size=n) < logits}
         data["z"] = rng.integers(n_strata, size=n)
-        result = condep.interaction_test(data, target="y", given="z", rng=seed, workers=1)
+        result = condep.interaction_test(data, target="y", given="z", test="g", rng=seed, workers=1)
         pvalues.append(result.pvalue)
     row = {f"auto {100 * level:g}%": 100 * np.mean(np.array(pvalues) <= level) for level in LEVELS}
     return describe((n_strata, *levels, 2), n) | {"tables": n_tables} | row
