@@ -148,6 +148,18 @@ def test_shards_merge(n_shards):
     same_rows(condep.merge_scans(parts), condep.independence_scan(FLAGS, rng=0))
 
 
+@pytest.mark.parametrize(("n_codes", "most_bytes"), [(260, 2e9), (12, 6000)])
+def test_shards_that_share_out_the_pairs_differently_do_not_merge(n_codes, most_bytes, monkeypatch):
+    monkeypatch.setattr(pieces, "MOST_BYTES", most_bytes)
+    dense = (np.random.default_rng(0).random((600, n_codes)) < 0.2).astype(np.uint8)
+    parts = [
+        condep.independence_scan(data, method="chi2", shard=(i, 2))
+        for i, data in enumerate([dense, sparse.csc_array(dense)])
+    ]
+    with pytest.raises(ValueError, match="different data"):
+        condep.merge_scans(parts)
+
+
 def test_a_job_in_pieces_can_be_sent_to_a_cluster(monkeypatch):
     monkeypatch.setattr(pieces, "MOST_BYTES", 6000)
     expected, job_of = condep.independence_scan(LONG, given="sex", rng=0), pieces.job_of

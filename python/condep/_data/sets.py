@@ -237,7 +237,9 @@ class Sets:
         return []
 
     def arrays(self) -> list[NDArray[Any]]:
-        return [self.is_candidate, self._is_first, *map(np.asarray, self._spacing or ())]
+        # The order decides which sets a shard takes, and can depend on how the data are stored.
+        spacing = map(np.asarray, self._spacing or ())
+        return [self.is_candidate, self._is_first, self._order, *spacing]
 
 
 def _among(names: Sequence[Hashable], chosen: Iterable[Hashable] | None) -> NDArray[np.bool_]:

@@ -1,6 +1,6 @@
 """Scans sparse columns a block at a time, where all of them in full would not fit in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
@@ -84,6 +84,10 @@ class JobInPieces(Job):
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"family": self.family.without_labels()}
+
+    def arrays(self) -> Iterable[NDArray[Any]]:
+        yield from super().arrays()
+        yield self.sizes  # Its shards take other tests than those of a job that is not cut.
 
     def _job(self, piece: _Piece, notes: list[str] | None = None) -> Job:
         pool = self.family.pool
