@@ -323,3 +323,31 @@ def test_three_numbered_classes_are_no_scale_beside_measured_columns():
 
     assert pvalue(classes) == pytest.approx(pvalue(np.array(list("pqr"))[classes]))
     assert pvalue(classes, test="regression") < 1e-4 < 0.01 < pvalue(classes)
+
+
+def test_labels_that_a_covariate_keeps_from_the_commonest_are_compared_with_each_other():
+    rng = np.random.default_rng(0)
+    a, b = rng.binomial(2, 0.3, (2, 2000))
+    site, age = rng.integers(2, size=2000), rng.normal(size=2000)
+    elsewhere = np.where(rng.random(2000) < expit(1.5 * (a - 0.6) * (b - 0.6)), "r", "s")
+    y = np.where(site, rng.choice(["p", "q"], 2000, p=[0.7, 0.3]), elsewhere)
+    data = {"a": a, "b": b, "y": y, "site": site, "age": age}
+    assert condep.interaction_test(data, target="y", given=["site", "age"]).pvalue < 1e-10
+
+
+def test_whole_numbers_that_act_as_codes_do_not_seem_to_interact():
+    rng, results = np.random.default_rng(0), []
+    for _ in range(60):
+        code = rng.zipf(1.3, 1500) % 150
+        flag = rng.logistic(size=1500) < rng.normal(size=150)[code]
+        y = rng.logistic(size=1500) < rng.normal(0, 1.5, 150)[code] + 2 * flag - 1
+        results.append(condep.interaction_test({"code": code, "flag": flag, "y": y}, target="y"))
+    assert sum(result.pvalue < 0.05 for result in results) <= 7
+    assert "as codes do" in " ".join(str(results[0]).split())
+
+
+def test_a_steep_curve_is_not_taken_for_codes():
+    rng = np.random.default_rng(0)
+    age, flag = rng.integers(20, 80, 600), rng.integers(2, size=600)
+    data = {"age": age, "flag": flag, "y": age**2 / 50 + flag + rng.normal(size=600)}
+    assert "as codes do" not in " ".join(str(condep.interaction_test(data, target="y")).split())

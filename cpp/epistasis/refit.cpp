@@ -16,6 +16,9 @@ namespace {
 // A residual variance under this share of the target's is rounding.
 constexpr double kExactFit = 1e-12;
 
+// That of two genotypes.
+constexpr double kMostDfOfRatio = 4;
+
 // A score that stays near its mean is close enough to normal.
 bool is_in_tail(double chi2, double df) { return chi2 > df + 2 * std::sqrt(df); }
 
@@ -219,11 +222,15 @@ Component Refit::component(std::size_t n_terms, double dispersion, bool may_fit)
   const double df = static_cast<double>(solved_.rank(n_terms)) - n_fitted;
   const double score = solved_.explained(n_terms) - solved_.explained(n_null_);
   double chi2 = 0;
-  if (target_.is_binary)
-    chi2 = (may_fit && is_in_tail(score, df) ? likelihood_ratio(n_terms, score, df) : score) *
-           (1 - n_fitted / n_) / dispersion;
-  else if (score > 0)
+  if (target_.is_binary) {
+    chi2 = may_fit && is_in_tail(score, df) ? likelihood_ratio(n_terms, score, df) : score;
+    // Many contrasts reach into rare levels. Cells with a few rows inflate the ratio there, and
+    // single rows the score, so the less of the two counts.
+    if (df > kMostDfOfRatio) chi2 = std::min(chi2, score);
+    chi2 *= (1 - n_fitted / n_) / dispersion;
+  } else if (score > 0) {
     chi2 = measured_chi2(n_terms, score, df, dispersion);
+  }
   return {chi2, df, chi2_log_tail(chi2, df)};
 }
 

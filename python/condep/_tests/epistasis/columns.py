@@ -1,15 +1,19 @@
 """The tested columns as the kernel takes them."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial import Chebyshev
+from scipy.special import expit
 
 from condep._base.messages import message
+from condep._base.reports import format_names
 from condep._core.epistasis import MOST_LEVELS
 from condep._core.tables import Codes
 from condep._data import Nominal, Numeric, Variable
 from condep._data.encoding import are_numbers
-from condep._models.columns import Floats, Ranking
+from condep._models.columns import Floats, Indices, Ranking
 from condep._tests.epistasis import constants
 from condep._tests.epistasis.null_model import NullModel, standardised
 from condep._tests.independence.effect import contrast
@@ -70,12 +74,64 @@ def _measurement(variable: Numeric, model: NullModel) -> Description:
     return Description(codes, _NONE, line, wave, int(n_waves), 1 / (spread or 1))
 
 
+def _act_as_codes(codes: Indices, residuals: Floats) -> bool:
+    """Tell whether adjacent values differ in their mean residual by more than a curve explains."""
+    sizes = np.bincount(codes)
+    places = np.flatnonzero(sizes)
+    means, sizes = np.bincount(codes, residuals)[places] / sizes[places], sizes[places]
+    if len(sizes) <= 2 * constants.CURVE_DEGREE or len(codes) < 2 * len(sizes):
+        return False
+    within = (residuals @ residuals - means**2 @ sizes) / (len(codes) - len(sizes))
+    means -= Chebyshev.fit(places, means, constants.CURVE_DEGREE, w=np.sqrt(sizes))(places)
+    masses = 1 / (1 / sizes[1:] + 1 / sizes[:-1])
+    # Each χ² counts by its mass, as its power does. Adjacent ones correlate by about a quarter.
+    excess = masses @ (masses * np.diff(means) ** 2 - within)
+    return bool(excess > constants.CODES_Z * within * np.sqrt(3 * masses @ masses))
+
+
+def _has_few_rows_to_a_value(variable: Nominal, model: NullModel) -> bool:
+    most = min(len(model.rows) / constants.ROWS_PER_WHOLE_NUMBER, constants.MOST_WHOLE_NUMBERS)
+    return variable.is_whole and len(variable.labels) > most
+
+
+def _common_codes(variable: Nominal, model: NullModel) -> Indices | None:
+    """Return the values that can have a main effect each, or None if a curve will do."""
+    codes = variable.codes.array[model.rows].astype(np.intp)
+    seen = codes < len(variable.labels)
+    sizes = np.bincount(codes[seen], minlength=len(variable.labels))
+    common = np.sort(np.argsort(-sizes, kind="stable")[:MOST_LEVELS])
+    common = common[sizes[common] >= (constants.FEWEST_ROWS_FOR_CODE if model.is_binary else 2)]
+    residuals = model.values - (expit(model.predictor) if model.is_binary else model.predictor)
+    return common if len(common) > 1 and _act_as_codes(codes[seen], residuals[seen]) else None
+
+
+def code_notes(variables: Iterable[Variable], model: NullModel) -> list[str]:
+    names = [
+        v.name
+        for v in variables
+        if isinstance(v, Nominal)
+        and _has_few_rows_to_a_value(v, model)
+        and (common := _common_codes(v, model)) is not None
+        and len(common) < len(v.labels)
+    ]
+    note = (
+        f"The values of {format_names(names)} affect the target as codes do, so each has its own "
+        "main effect. The test leaves out the rows of values that are too rare for one."
+    )
+    return [note] * bool(names)
+
+
 def describe(variable: Variable, model: NullModel) -> Description:
-    if isinstance(variable, Nominal) and variable.is_whole:
-        most = min(len(model.rows) / constants.ROWS_PER_WHOLE_NUMBER, constants.MOST_WHOLE_NUMBERS)
-        variable = variable.as_measurement() if len(variable.labels) > most else variable
     if isinstance(variable, Numeric):
         return _measurement(variable, model)
+    if _has_few_rows_to_a_value(variable, model):
+        if (common := _common_codes(variable, model)) is None:
+            return _measurement(variable.as_measurement(), model)
+        # Pooling the rare codes would hide their effects, and so flatten the other column's there.
+        classes = np.full(len(variable.labels) + 1, -1)
+        classes[common] = np.arange(len(common))
+        codes = Codes(classes[variable.codes.array], len(common))
+        return Description(codes, level_scores(variable)[common])
     if len(variable.labels) > MOST_LEVELS:
         raise ValueError(
             f"Column {variable.name!r} has {len(variable.labels):,} labels, and the regression "

@@ -16,6 +16,12 @@ MOST_WAVES = 16
 """In the main effect of a measured column."""
 ROWS_PER_WHOLE_NUMBER, MOST_WHOLE_NUMBERS = 20, 100
 """Within these, each value of a tested column of whole numbers has a main effect of its own."""
+CODES_Z, CURVE_DEGREE = 2.33, 5
+"""Beyond them, it has one only if a test at 1% finds more than a polynomial of this degree."""
+FEWEST_ROWS_FOR_CODE = 10
+"""For a binary target, rarer codes are then left out, since their fits would bias the others."""
+LEAST_SHARE_OF_INFORMATION = 0.5
+"""A label is compared with the commonest, unless another would give twice the information."""
 
 # Kinship
 

@@ -2,7 +2,7 @@
 
 Where effects add up in a multinomial model, they add up in the log odds of each label against any
 other, among the rows that have either. So each label gets a binary model of
-its own, against the commonest, and a pair's smallest p-value is corrected for their number.
+its own, against a commoner one, and a pair's smallest p-value is corrected for their number.
 """
 
 from collections.abc import Iterable, Sequence
@@ -106,8 +106,8 @@ class ContrastsTest(RegressionTest):
     def model_notes(self) -> list[str]:
         notes = [
             f"Each label of the target with {constants.CASES_PER_TERM} rows or more is compared "
-            f"with the commonest. A pair's p-value is corrected for these {len(self.models)} "
-            "contrasts, and its statistic and coefficient are those of the strongest."
+            "with a commoner one. A pair's p-value is corrected for the number of these contrasts "
+            f"({len(self.models)}), and its statistic and coefficient are those of the strongest."
         ]
         if any(model.heritability for model in self.models):
             notes.append(

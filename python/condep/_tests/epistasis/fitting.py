@@ -10,8 +10,11 @@ from condep._base.messages import message
 from condep._core.tables import Codes
 from condep._data import Nominal, Question, Variable
 from condep._data.genotypes import Genotypes
+from condep._models.adjustment import Adjustment
 from condep._models.blas import one_blas_thread
 from condep._models.columns import Column, Kind
+from condep._models.linear import Linear
+from condep._models.sample import Sampling
 from condep._tests.epistasis import constants
 from condep._tests.epistasis.columns import level_scores
 from condep._tests.epistasis.kinship import allow_for_kinship
@@ -22,8 +25,29 @@ _latest = WeakKeyDictionary[Genotypes, tuple[bytes, list[NullModel]]]()
 """Spares a loop of single tests on one file from judging its kinship each time."""
 
 
+def _controls(question: Question[Variable], target: Nominal, labels: list[int]) -> list[int]:
+    """Return a commoner label for each but the first, which is the usual choice.
+
+    Two labels that the covariates keep apart, as sites can, would tell nothing about each other.
+    """
+    if not question.given or len(labels) < 3:
+        return labels[:1] * (len(labels) - 1)
+    sampling = Sampling(len(target.exact), question.counts.array if question.counts else None)
+    adjustment = Adjustment(list(map(as_column, question.given)), sampling, smooth=False)
+    terms, codes = adjustment.fitter.terms, target.codes.array[adjustment.rows.index]
+    weights = adjustment.rows.fitting_weights * (codes < target.n_levels)
+    with one_blas_thread():
+        fit = Linear(np.equal.outer(labels, codes) * 1.0, weights).fit(terms.linear, terms.factors)
+    chances, controls = fit.predictors.clip(min=1e-9), []
+    for k in range(1, len(labels)):
+        information = (chances[:k] * chances[k] / (chances[:k] + chances[k])) @ weights
+        is_apart = information[0] < constants.LEAST_SHARE_OF_INFORMATION * information.max()
+        controls.append(labels[information.argmax() if is_apart else 0])
+    return controls
+
+
 def _contrasts(question: Question[Variable], target: Nominal) -> list[tuple[int, int]]:
-    """Pair the commonest label with each that has enough rows, or at least with the next."""
+    """Pair each label that has enough rows, or at least the second commonest, with a control."""
     rows = question.complete_rows()
     counts = question.counts.array[rows] if question.counts else None
     sizes = np.bincount(target.codes.array[rows], counts, target.n_levels)
@@ -35,7 +59,8 @@ def _contrasts(question: Question[Variable], target: Nominal) -> list[tuple[int,
             f"the regression test takes up to {constants.MOST_CONTRASTS + 1}. "
             + message("Merge some, name it in `ordinal`, or set `test` to 'g'.")
         )
-    return [(code, reference) for code in common or others[:1]]
+    cases = common or others[:1]
+    return list(zip(cases, _controls(question, target, [reference, *cases]), strict=True))
 
 
 def _target_columns(question: Question[Variable]) -> dict[tuple[int, int] | None, Column]:

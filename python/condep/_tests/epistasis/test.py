@@ -13,7 +13,7 @@ from condep._models.blas import one_blas_thread
 from condep._nulls.cautions import Caution
 from condep._scan import Job, Plan, Rows
 from condep._tests.epistasis import constants, pairs
-from condep._tests.epistasis.columns import describe, step_of
+from condep._tests.epistasis.columns import code_notes, describe, step_of
 from condep._tests.epistasis.job import RegressionJob
 from condep._tests.epistasis.null_model import NullModel
 from condep._tests.epistasis.result import RegressionResult
@@ -87,7 +87,9 @@ class RegressionTest(Test[Variable, RegressionResult]):
         }
 
     def notes(self, question: Question[Variable]) -> list[str]:
-        return measurement_notes([*question.axes, *question.given]) + self.model_notes()
+        assert self.model
+        notes = measurement_notes([*question.axes, *question.given])
+        return notes + code_notes(question.tested, self.model) + self.model_notes()
 
     def model_notes(self) -> list[str]:
         model, notes = self.model, []
