@@ -47,6 +47,28 @@ def test_the_screen_keeps_what_refitting_every_pair_ranks_first(kind):
     pd.testing.assert_frame_equal(screened, every[screened.columns])
 
 
+@pytest.mark.parametrize(("kind", "n"), [("admixed", 301), ("binary", 1500), ("few cases", 2500)])
+def test_a_wide_scan_finds_what_narrow_ones_do(kind, n):
+    # From 256 columns on, the screen visits only a marker's carriers.
+    data = cohort(kind, 360, n)
+    parts = [list(data.columns[k:360:3]) for k in range(3)]
+    narrow = pd.concat(
+        condep.interaction_scan(
+            data, sorted(a + b, key=data.columns.get_loc), top=20, **OPTIONS
+        ).table
+        for a, b in itertools.combinations(parts, 2)
+    )
+    best = narrow.drop_duplicates(["x1", "x2"]).nsmallest(20, "log_pvalue")
+    shown, active = ["x1", "x2", "log_pvalue"], runtime.active_isa()
+    try:
+        for workers, isa in enumerate(runtime.supported_isas(), 1):
+            runtime.select_isa(isa)
+            wide = condep.interaction_scan(data, top=20, workers=workers, **OPTIONS).table
+            assert wide[shown].to_numpy().tolist() == best[shown].to_numpy().tolist()
+    finally:
+        runtime.select_isa(active)
+
+
 @pytest.mark.parametrize("kind", ["normal", "binary"])
 def test_no_row_depends_on_threads_shards_or_instructions(kind, tmp_path):
     data = cohort(kind).assign(dose=np.random.default_rng(0).gamma(2, size=700))

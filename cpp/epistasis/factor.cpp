@@ -111,15 +111,44 @@ void Factor::write(std::span<const std::uint8_t> codes, std::span<Values> functi
   }
 }
 
+std::vector<Values> Factor::rough_products(std::span<const std::uint8_t> codes,
+                                           const Target& target, const Values& weights) const {
+  // Each level has several cells, so that neighbours need not wait.
+  constexpr std::size_t kCopies = 4;
+  std::vector<std::uint16_t> cells(codes.size());
+  vectorised([code = codes.data(), cell = cells.data(), n = cells.size()]() CONDEP_KERNEL {
+    for (std::size_t i = 0; i < n; ++i)
+      cell[i] =
+          static_cast<std::uint16_t>(code[i] * kCopies + static_cast<std::uint16_t>(i) % kCopies);
+  });
+  const std::size_t n_cells = (own_.classes.n_levels + 1) * kCopies;
+  const Values sums = target.basis.sum_in_cells(cells, n_cells, weights);
+  std::vector<Values> found(n_crossed, Values(target.terms.size()));
+  for (std::size_t k = 0; k < n_crossed; ++k)
+    for (std::size_t c = 0; c < n_cells; ++c)
+      for (std::size_t j = 0; j < found[k].size(); ++j)
+        found[k][j] += table_[k][c / kCopies] * sums[c * target.basis.stride() + j];
+  return found;
+}
+
 void Factor::predict(std::span<const std::uint8_t> codes, const Target& target) {
   predictions.resize(n_crossed);
   const std::size_t n_terms = target.terms.size();
   if (n_terms < 2 || n_crossed == 0) return;
-  std::vector<Values> functions(n_crossed, Values(target.n_padded()));
-  write(codes, functions);
   const auto missing = static_cast<std::uint8_t>(own_.classes.n_levels);
   const auto n_seen = static_cast<double>(codes.size() - count_of(codes, missing));
   const double seen = n_seen / static_cast<double>(codes.size());
+  const double df = static_cast<double>(n_terms - 1);
+  // Rough sums clear nearly every column that the covariates do not predict.
+  const auto is_clear = [&](const Values& along) {
+    const double chi2 = std::inner_product(along.begin(), along.end(), along.begin(), 0.0) / seen;
+    return chi2_log_tail(1.01 * chi2, df) > std::log(kPredictionLevel);
+  };
+  if (!is_measured() &&
+      std::ranges::all_of(rough_products(codes, target, target.all_rows), is_clear))
+    return;
+  std::vector<Values> functions(n_crossed, Values(target.n_padded()));
+  write(codes, functions);
   std::vector<const double*> columns;
   Values squares(n_crossed, n_seen);
   for (std::size_t k = 0; k < n_crossed; ++k) {
@@ -137,7 +166,6 @@ void Factor::predict(std::span<const std::uint8_t> codes, const Target& target) 
     double sum = 0;
     for (double& value : coefficients) value /= seen, sum += value * value;
     const double explained = squares[k] > 0 ? sum * seen / squares[k] : 0;
-    const double df = static_cast<double>(n_terms - 1);
     if (chi2_log_tail(explained * n_seen, df) < std::log(kPredictionLevel))
       predictions[k] = {std::move(coefficients), std::min(explained, 1.0)};
   }

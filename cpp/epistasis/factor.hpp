@@ -45,6 +45,11 @@ class Factor {
   void classify(const Target& target, std::vector<std::uint8_t>& codes) const;
   // Writes the first functions, which are 0 where the column is missing.
   void write(std::span<const std::uint8_t> codes, std::span<Values> functions) const;
+  // Of levels only. Returns each crossed function's weighted products with the target's terms, to
+  // about five digits.
+  [[nodiscard]] std::vector<Values> rough_products(std::span<const std::uint8_t> codes,
+                                                   const Target& target,
+                                                   const Values& weights) const;
 
   // What the covariates say of a crossed function.
   struct Prediction {

@@ -25,10 +25,12 @@ class PairTester final : public scan::Tester {
     }
     const Screen& made = screen_.emplace(target_, std::move(factors), workers);
     scan::Screen screen;
-    screen.score = [&made](auto prefix, std::size_t block, scan::LaneScores& scores) {
-      made.score(prefix[0], block, scores);
+    screen.score = [&made, cursor = Planes::Cursor()](auto prefix, std::size_t block,
+                                                      scan::LaneScores& scores) mutable {
+      made.score(prefix[0], block, cursor, scores);
       return true;
     };
+    screen.goes_by_prefix = made.goes_by_prefix();
     for (std::size_t place = 0; place < columns.placed.size(); ++place)
       screen.covers.push_back(made.covers(place));
     return screen;

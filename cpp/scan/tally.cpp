@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstring>
 
-#include "runtime/vector.hpp"
+#include "scan/adders.hpp"
 
 namespace condep::scan {
 namespace {
@@ -20,26 +20,6 @@ constexpr auto kBitsInByte = [] {
   return counts;
 }();
 
-// Swaps the blocks off the diagonal of each square of 2 × Shift bits. Only the first `Used` words
-// have been set, and the rest stand for zeros.
-template <std::size_t Used, unsigned Shift = 1>
-CONDEP_INLINE void transpose(EightWords (&x)[kWordBits]) {
-  constexpr std::uint32_t kLow = UINT32_MAX / ((1u << Shift) + 1);
-  CONDEP_UNROLL_FULLY
-  for (std::size_t i = 0; i < Used; ++i) {
-    if (i & Shift) continue;
-    if (i + Shift < Used) {
-      const EightWords differing = ((x[i] >> Shift) ^ x[i + Shift]) & kLow;
-      x[i + Shift] = x[i + Shift] ^ differing;
-      x[i] = x[i] ^ (differing << Shift);
-    } else {
-      x[i + Shift] = (x[i] >> Shift) & kLow;
-      x[i] = x[i] & kLow;
-    }
-  }
-  if constexpr (2 * Shift < kWordBits) transpose<round_up(Used, 2 * Shift), 2 * Shift>(x);
-}
-
 // Turns binary digits, `stride` apart, into a count for each column.
 template <std::size_t Digits>
 CONDEP_INLINE void write_counts(const PanelBits* digits, std::size_t stride, LaneWords* counts,
@@ -51,22 +31,6 @@ CONDEP_INLINE void write_counts(const PanelBits* digits, std::size_t stride, Lan
   CONDEP_UNROLL_FULLY
   for (std::size_t i = 0; i < kWordBits; ++i)
     store(counts[i / 2 * block_stride].at + i % 2 * 8, x[i]);
-}
-
-// Adds 2^Level rows to the lowest `Level` digits.
-template <std::size_t Level>
-CONDEP_INLINE void add_rows(const char* plane, const std::uint32_t* rows,
-                            EightWords (&digits)[kBatchDigits], EightWords& carry) {
-  if constexpr (Level == 0) {
-    load(carry, plane + *rows);
-  } else {
-    EightWords a, b;
-    add_rows<Level - 1>(plane, rows, digits, a);
-    add_rows<Level - 1>(plane, rows + (1 << (Level - 1)), digits, b);
-    const EightWords odd = a ^ b;
-    carry = (a & b) | (odd & digits[Level - 1]);
-    digits[Level - 1] = digits[Level - 1] ^ odd;
-  }
 }
 
 // Writes the lowest digits of the rows' sum, and a row of carries for each batch. Those may take

@@ -35,6 +35,14 @@ inline constexpr auto kShared = [] {
   return tables;
 }();
 
+// The bits that are set in each byte.
+inline constexpr auto kCounts = [] {
+  std::array<std::uint8_t, 256> counts{};
+  for (unsigned byte = 0; byte < 256; ++byte)
+    counts[byte] = static_cast<std::uint8_t>(std::popcount(byte));
+  return counts;
+}();
+
 // A byte of a plane, times sizeof(Nibbles): where its table lies.
 using Offset = std::uint16_t;
 

@@ -13,12 +13,8 @@ namespace {
 // of the variance. Beyond kBulk standard deviations, bands widen with distance.
 constexpr double kResidualStep = 0.35, kLogitStep = 0.7, kBulk = 4;
 
-constexpr auto kCounts = [] {
-  std::array<std::uint8_t, 256> counts{};
-  for (unsigned byte = 0; byte < 256; ++byte)
-    counts[byte] = static_cast<std::uint8_t>(std::popcount(byte));
-  return counts;
-}();
+// A panel is counted whole, in about the time of so many blocks.
+constexpr std::size_t kFewestBlocks = 6;
 
 // Gathers the lowest bit of each of eight bytes.
 std::uint8_t lowest_bits(std::uint64_t bytes) {
@@ -136,22 +132,69 @@ Planes::Planes(const Target& target, std::span<const Factor* const> factors, uns
       }
     }
   });
+  if (factors.size() < scan::kPanelWidth ||
+      (order_.size() + 32) * kPanelPlanes * sizeof(scan::PanelBits) > UINT32_MAX)
+    return;
+  panels_.resize(round_up(factors.size(), scan::kPanelWidth) / scan::kPanelWidth);
+  parallel_for(panels_.size(), useful_workers(workers, cost / 8),
+               [&](std::size_t panel, unsigned) { transpose(panel); });
 }
 
-void Planes::sum(std::size_t place, std::size_t index, bool is_exact, LaneSums& sums) const {
+void Planes::transpose(std::size_t panel) {
+  const std::size_t n_bytes = filled_.size();
+  const std::size_t n_unused = panels_.size() * scan::kPanelWidth - prefixes_.size();
+  auto& rows = panels_[panel];
+  rows.resize((round_up(order_.size(), 32) + 1) * kPanelPlanes);
+  for (std::size_t plane = 0; plane < kPanelPlanes; ++plane) {
+    for (std::size_t first = 0; first < n_bytes; first += 4) {
+      if (first % 1024 == 0) checkpoint();
+      LaneWords words[scan::kPanelBlocks] = {};
+      for (std::size_t c = panel ? 0 : n_unused; c < scan::kPanelWidth; ++c) {
+        const auto& bytes = prefixes_[panel * scan::kPanelWidth + c - n_unused].bytes;
+        if (bytes.empty()) continue;
+        std::uint32_t word = 0;
+        for (std::size_t k = 0; k < std::min<std::size_t>(4, n_bytes - first); ++k)
+          word |= static_cast<std::uint32_t>(bytes[plane * n_bytes + first + k] / sizeof(Nibbles))
+                  << 8 * k;
+        words[c / kLanes][c % kLanes] = word;
+      }
+      scan::transpose_words(words, &rows[8 * first * kPanelPlanes + plane], kPanelPlanes);
+    }
+  }
+}
+
+const SharedSums* Planes::from_panel(std::size_t place, std::size_t block, Cursor& cursor) const {
+  if (!has_panels()) return nullptr;
+  const std::size_t padded = block + panels_.size() * scan::kPanelBlocks - blocks_.size();
+  const std::size_t panel = padded / scan::kPanelBlocks, within = padded % scan::kPanelBlocks;
+  if (cursor.place != place || cursor.panel != panel) {
+    if (scan::kPanelBlocks - within < kFewestBlocks) return nullptr;
+    cursor.sums.count(prefixes_[place].bytes.data(), panels_[panel], bands_);
+    cursor.place = place, cursor.panel = panel;
+  }
+  return &cursor.sums[within];
+}
+
+void Planes::sum(std::size_t place, std::size_t index, bool is_exact, Cursor& cursor,
+                 LaneSums& sums) const {
   const Prefix& prefix = prefixes_[place];
   const Block& block = blocks_[index];
   const std::size_t most = is_exact ? kPlanes : kPlanes - 1;
   const std::int32_t counted = is_exact ? -1 : 0;
-  SharedSums shared;
   const std::size_t n_rows = std::min(prefix.n_planes, most),
                     n_columns = std::min(block.n_planes, most);
-  sum_shared(prefix.bytes.data(), n_rows, block.nibbles.data(), n_columns, bands_, shared);
+  SharedSums alone;
+  const SharedSums* shared =
+      std::max(n_rows, n_columns) <= kPanelPlanes ? from_panel(place, index, cursor) : nullptr;
+  if (!shared) {
+    sum_shared(prefix.bytes.data(), n_rows, block.nibbles.data(), n_columns, bands_, alone);
+    shared = &alone;
+  }
   static constexpr Sums kNone{};
   const Sums* found[kPlanes][kPlanes];
   for (std::size_t a = 0; a < kPlanes; ++a)
     for (std::size_t b = 0; b < kPlanes; ++b)
-      found[a][b] = a < n_rows && b < n_columns ? &shared[a][b] : &kNone;
+      found[a][b] = a < n_rows && b < n_columns ? &(*shared)[a][b] : &kNone;
   // The commonest level is what the planes leave.
   const auto complete = [&](auto kind, const auto own, std::int32_t total, float unit,
                             auto& cells) CONDEP_KERNEL {

@@ -4,7 +4,7 @@
 // count in each band, times the band's means.
 #pragma once
 #include "epistasis/factor.hpp"
-#include "epistasis/screen/counting.hpp"
+#include "epistasis/screen/carriers.hpp"
 #include "scan/sets.hpp"
 
 namespace condep::epistasis {
@@ -28,9 +28,17 @@ class Planes {
  public:
   Planes(const Target& target, std::span<const Factor* const> factors, unsigned workers);
 
+  // A thread's last column and panel, whose sums serve the panel's later blocks.
+  struct Cursor {
+    std::size_t place = SIZE_MAX, panel = SIZE_MAX;
+    CarrierSums sums;
+  };
+  [[nodiscard]] bool has_panels() const { return !panels_.empty(); }
+
   // Sums the pairs of one column with each of a block. Unless `is_exact`, a missing value counts as
   // the commonest level, which leaves four pairs of planes to count instead of nine.
-  void sum(std::size_t place, std::size_t block, bool is_exact, LaneSums& sums) const;
+  void sum(std::size_t place, std::size_t block, bool is_exact, Cursor& cursor,
+           LaneSums& sums) const;
   [[nodiscard]] bool has_missing(std::size_t place, std::size_t block) const {
     return prefixes_[place].n_planes == kPlanes || blocks_[block].n_planes == kPlanes;
   }
@@ -52,6 +60,10 @@ class Planes {
 
   void form_bands(const Target& target);
   [[nodiscard]] Prefix pack(const Factor& factor) const;
+  void transpose(std::size_t panel);
+  // Returns null where the block is counted faster alone.
+  [[nodiscard]] const SharedSums* from_panel(std::size_t place, std::size_t block,
+                                             Cursor& cursor) const;
 
   std::vector<Band> bands_;
   std::vector<std::uint32_t> order_;  // The row in each slot, and any row in the padding.
@@ -60,6 +72,8 @@ class Planes {
   float weight_unit_ = 1, score_unit_ = 1;
   std::vector<Prefix> prefixes_;
   std::vector<Block> blocks_;
+  // Only wide scans have these. They are whole from the last column back.
+  std::vector<std::vector<scan::PanelBits>> panels_;
 };
 
 }  // namespace condep::epistasis

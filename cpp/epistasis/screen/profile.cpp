@@ -26,21 +26,20 @@ std::array<Level, kLevels + 1> sum_levels(std::span<const std::uint8_t> codes,
 
 void add_leanings(const Factor& factor, std::span<const std::uint8_t> codes, const Target& target,
                   Profile<float>& own) {
-  std::vector<Values> functions(factor.n_crossed, Values(target.n_padded()));
-  factor.write(codes, functions);
-  std::vector<const double*> columns;
+  for (auto& leanings : own.leanings) leanings.resize(target.terms.size());
+  const auto rough = factor.rough_products(codes, target, target.scores);
   for (std::size_t k = 0; k < factor.n_crossed; ++k) {
-    Values halves = factor.predictions[k].coefficients;
-    own.slopes[k].assign(halves.begin(), halves.end());
-    for (double& half : halves) half /= -2;
-    add_terms(target.terms, halves, functions[k]);
-    columns.push_back(functions[k].data());
-  }
-  const Values sums = products(columns, target.terms, target.scores);
-  const std::size_t n_terms = target.terms.size();
-  for (std::size_t k = 0; k < kCrossed; ++k) {
-    own.leanings[k].resize(n_terms);
-    if (k < factor.n_crossed) std::copy_n(&sums[k * n_terms], n_terms, own.leanings[k].begin());
+    Values sums = rough[k];
+    const Values& slopes = factor.predictions[k].coefficients;
+    own.slopes[k].assign(slopes.begin(), slopes.end());
+    if (!slopes.empty()) {
+      Values predicted(target.n_padded());
+      add_terms(target.terms, slopes, predicted);
+      const double* column = predicted.data();
+      const Values whole = products({&column, 1}, target.terms, target.scores);
+      for (std::size_t j = 0; j < sums.size(); ++j) sums[j] -= whole[j] / 2;
+    }
+    std::copy(sums.begin(), sums.end(), own.leanings[k].begin());
   }
 }
 

@@ -20,6 +20,12 @@ constexpr float kPredictedFrom = 2;  // The same for the margin of a column that
 constexpr float kMostForPredictions = 0.5f;
 constexpr float kLeastScore = 0.5f;
 
+constexpr auto kLaneBits = [] {
+  LaneWords bits{};
+  for (std::size_t lane = 0; lane < kLanes; ++lane) bits[lane] = 1u << lane;
+  return bits;
+}();
+
 #define CONDEP_EACH_LEVEL(a) _Pragma("GCC unroll 3") for (std::size_t a = 0; a < kLevels; ++a)
 
 CONDEP_INLINE float greater(float a, float b) { return a > b ? a : b; }
@@ -242,14 +248,22 @@ void Screen::bound(std::size_t place, std::size_t block, LaneSums& sums, Source 
     });
   }
 
-  const auto rows_per_weight = static_cast<float>(target_.n_rows()) / total_weight_;
-  for (std::size_t lane = 0; lane < kLanes; ++lane) {
+  std::uint32_t due = 0;  // A bit for each lane that needs a closer look.
+  vectorised([&]() CONDEP_KERNEL {
+    const float plain_from = discount_from, predicted_from = lesser(plain_from, kPredictedFrom);
+    std::uint32_t bits = 0;
+    CONDEP_EACH_LANE(lane) {
+      const float from =
+          own.n_predicted + others.n_predicted[lane] > 0 ? predicted_from : plain_from;
+      bits |= kLaneBits[lane] & (scores[lane] <= from * from ? 0 : UINT32_MAX);
+    }
+    due = bits;
+  });
+  for (; due; due &= due - 1) {
+    const auto lane = static_cast<std::size_t>(std::countr_zero(due));
+    const auto rows_per_weight = static_cast<float>(target_.n_rows()) / total_weight_;
     const float n_predicted[] = {own.n_predicted, others.n_predicted[lane]};
-    const bool is_discounted = !(scores[lane] <= discount_from * discount_from);
     const bool is_predicted = n_predicted[0] + n_predicted[1] > 0;
-    const float predicted_from = std::min(discount_from, kPredictedFrom);
-    if (!is_discounted && !(is_predicted && scores[lane] > predicted_from * predicted_from))
-      continue;
     // The margins for bands and for predictions are wide enough to serve partly for this one.
     const float few_cases =
         is_predicted || source != Source::rows ? kFewCasesMargin / 3 : kFewCasesMargin;
@@ -292,12 +306,13 @@ void Screen::bound(std::size_t place, std::size_t block, LaneSums& sums, Source 
   }
 }
 
-void Screen::score(std::size_t place, std::size_t block, scan::LaneScores& scores) const {
+void Screen::score(std::size_t place, std::size_t block, Planes::Cursor& cursor,
+                   scan::LaneScores& scores) const {
   LaneSums sums;
   std::ranges::fill(scores.df.at, 1.0f), scores.shift = {};
   for (const Source source : {Source::imputed, Source::planes}) {
     if (source == Source::imputed && !planes_.has_missing(place, block)) continue;
-    planes_.sum(place, block, source == Source::planes, sums);
+    planes_.sum(place, block, source == Source::planes, cursor, sums);
     bound(place, block, sums, source, {}, scores.score);
     vectorised([&]() CONDEP_KERNEL { scores.summarise(); });
     if (scores.highest_score < std::max(kExactFrom * kExactFrom, needed())) return;

@@ -23,7 +23,9 @@ class Screen {
 
   [[nodiscard]] bool covers(std::size_t place) const;
   // From the planes.
-  void score(std::size_t place, std::size_t block, scan::LaneScores& scores) const;
+  void score(std::size_t place, std::size_t block, Planes::Cursor& cursor,
+             scan::LaneScores& scores) const;
+  [[nodiscard]] bool goes_by_prefix() const { return planes_.has_panels(); }
   // From the rows themselves: a hundred times slower, and with a smaller margin.
   // It may stop at any score under `least`.
   [[nodiscard]] float score_closely(std::size_t place, std::size_t partner, double least) const;

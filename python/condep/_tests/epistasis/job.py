@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from condep._core.epistasis import Study
 from condep._core.montecarlo import Effort
 from condep._core.scan import Scan
+from condep._core.tables import count_uncommon
 from condep._data import Family, Sets, Variable
 from condep._models.blas import one_blas_thread
 from condep._scan import Found, Job, Report, Rows, Share
@@ -43,8 +44,10 @@ class RegressionJob(Job):
         self.model = model
         self._columns = [describe(variable, model) for variable in family.pool.tested]
         if isinstance(family.hypotheses, Sets):
-            classes = (column.classes for column in self._columns)
-            family.hypotheses.put_alike_together([2 * c.n_levels + c.has_missing for c in classes])
+            classes = [column.classes for column in self._columns]
+            widths = np.array([2 * c.n_levels + c.has_missing for c in classes])
+            # In a wide scan, a pair costs in proportion to the carriers of its first member.
+            family.hypotheses.put_alike_together(widths + count_uncommon(classes) / 2**32)
         super().__init__(family, effort)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -77,11 +80,13 @@ class RegressionJob(Job):
         if threshold == np.inf and self.n_tests > _LEAST_PILOTED * top * share.of:
             # Without a threshold the first pairs would be refitted in vain. A part of the share
             # gives a guess, which changes nothing if it leaves enough rows.
-            n_wanted = 3 * top // (2 * _PILOT_SHARE) + 10
-            keys = scan.run(*share.split(0, _PILOT_SHARE), n_wanted, threshold, workers, None)[
-                "key"
-            ]
-            guess = keys[-1] if len(keys) == n_wanted else threshold
+            n_wanted, pilot = 3 * top // (2 * _PILOT_SHARE) + 10, share.split(0, _PILOT_SHARE)
+            # The pilot first tries a level that twice as many of its pairs would pass by chance.
+            for level in (np.log(2 * n_wanted * pilot.of / self.n_tests), threshold):
+                keys = scan.run(*pilot, n_wanted, level, workers, None)["key"]
+                if len(keys) == n_wanted:
+                    guess = keys[-1]
+                    break
         found = scan.run(*share, top, guess, workers, report)
         if guess < threshold and len(found["id"]) < top:
             found = scan.run(*share, top, threshold, workers, None)
