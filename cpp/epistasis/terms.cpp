@@ -23,6 +23,10 @@ void for_each_matrix(Terms terms, std::size_t length, const Visit& visit) {
   }
 }
 
+CONDEP_INLINE void add_scaled(const float* __restrict row, float weight, float* __restrict sum) {
+  CONDEP_LANE_LOOP for (std::size_t k = 0; k < kWidth; ++k) sum[k] += weight * row[k];
+}
+
 }  // namespace
 
 void multiply(const double* a, const double* b, std::span<double> product) {
@@ -96,24 +100,32 @@ Basis::Basis(Values columns, std::size_t length)
 Values Basis::sum_in_cells(std::span<const std::uint16_t> cells, std::size_t n_cells,
                            const Values& weights) const {
   Values totals(n_cells * stride_);
-  std::vector<float> sums(totals.size());
+  // A sum that straddles two cache lines is slow to read back.
+  struct alignas(kWidth * sizeof(float)) Eight {
+    float at[kWidth];
+  };
+  std::vector<Eight> sums(totals.size() / kWidth);
   const std::size_t run = std::max(kRun, 8 * n_cells);
   for (std::size_t start = 0; start < cells.size(); start += run) {
     vectorised([&]() CONDEP_KERNEL {
-      const float* row = &by_row_[start * stride_];
-      const double* next = &weights[start];
-      float* first = sums.data();
-      const std::size_t size = stride_;
-      for (const std::size_t cell : cells.subspan(start, std::min(run, cells.size() - start))) {
-        const auto weight = static_cast<float>(*next++);
-        float* sum = first + cell * size;
-        for (const float* end = row + size; row < end; row += kWidth, sum += kWidth) {
-          float added[kWidth];
-          for (std::size_t k = 0; k < kWidth; ++k) added[k] = sum[k] + weight * row[k];
-          for (std::size_t k = 0; k < kWidth; ++k) sum[k] = added[k];
+      const auto add = [&](std::size_t size) CONDEP_KERNEL {
+        const float* row = &by_row_[start * stride_];
+        const double* next = &weights[start];
+        Eight* const first = sums.data();
+        for (const std::size_t cell : cells.subspan(start, std::min(run, cells.size() - start))) {
+          const auto weight = static_cast<float>(*next++);
+          Eight* sum = first + cell * size;
+          for (std::size_t part = 0; part < size; ++part, row += kWidth, ++sum) {
+            add_scaled(row, weight, sum->at);
+          }
         }
-      }
-      for (std::size_t k = 0; k < sums.size(); ++k) totals[k] += std::exchange(first[k], 0.0f);
+      };
+      // The usual sizes are unrolled.
+      const std::size_t size = stride_ / kWidth;
+      size == 1 ? add(1) : size == 2 ? add(2) : size == 3 ? add(3) : add(size);
+      for (std::size_t i = 0; i < sums.size(); ++i)
+        for (std::size_t k = 0; k < kWidth; ++k)
+          totals[i * kWidth + k] += std::exchange(sums[i].at[k], 0.0f);
     });
   }
   return totals;

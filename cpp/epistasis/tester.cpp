@@ -1,7 +1,9 @@
 #include "epistasis/tester.hpp"
 
+#include <map>
 #include <mutex>
 #include <unordered_map>
+#include <utility>
 
 #include "epistasis/refit.hpp"
 #include "epistasis/screen/screen.hpp"
@@ -44,23 +46,20 @@ class PairTester final : public scan::Tester {
     const Entry second = entries_.at(sample.columns[1].codes);
     if (candidate.score < scan::Candidate::kUnscreened) {
       const auto [place, partner] = std::minmax(first.place, second.place);
-      const double needed = threshold < 0 ? chi2_quantile(threshold, 1) * (1 - 1e-5) : 0;
+      thread_local double last_threshold = 0, needed = 0;
+      if (std::exchange(last_threshold, threshold) != threshold)
+        needed = threshold < 0 ? chi2_quantile(threshold, 1) * (1 - 1e-5) : 0;
       screen_->expect(needed);
       const float closer = screen_->score_closely(place, partner, needed);
       finding.key = least_key(std::min(candidate.score, closer), 1);
       if (finding.key > threshold) return;
     }
-    auto refit = borrow();
-    const Outcome outcome = refit->test(*first.factor, *second.factor);
+    const auto [outcome, effect] = fit({first.factor, second.factor}, threshold);
     finding.key = std::max(finding.key, outcome.log_p), finding.tie = outcome.log_p;
     finding.n = outcome.n, finding.log_p = outcome.log_p;
     finding.statistic = outcome.stronger().statistic, finding.df = outcome.stronger().df;
-    if (finding.key <= threshold) {
-      const Effect effect = refit->effect();
-      finding.details[0] = effect.estimate, finding.details[1] = effect.error;
-    }
-    const std::scoped_lock lock(mutex_);
-    idle_.push_back(std::move(refit));
+    if (finding.key <= threshold)
+      finding.details[0] = effect->estimate, finding.details[1] = effect->error;
   }
 
   void complete(const Sample&, scan::Finding&) const override {}
@@ -70,6 +69,31 @@ class PairTester final : public scan::Tester {
     const Factor* factor;
     std::size_t place;
   };
+
+  using Pair = std::pair<const Factor*, const Factor*>;
+  struct Fitted {
+    Outcome outcome;
+    std::optional<Effect> effect;  // Only if the p-value passed the threshold.
+  };
+
+  // A search meets the pairs of its pilot again, so the first fits are remembered.
+  Fitted fit(Pair pair, double threshold) const {
+    constexpr std::size_t kMostRemembered = 1 << 12;
+    {
+      const std::scoped_lock lock(mutex_);
+      const auto known = fitted_.find(pair);
+      if (known != fitted_.end() &&
+          (known->second.effect || known->second.outcome.log_p > threshold))
+        return known->second;
+    }
+    auto refit = borrow();
+    Fitted found{refit->test(*pair.first, *pair.second), {}};
+    if (!(found.outcome.log_p > threshold)) found.effect = refit->effect();
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(std::move(refit));
+    if (fitted_.size() < kMostRemembered) fitted_[pair] = found;
+    return found;
+  }
 
   std::unique_ptr<Refit> borrow() const {
     const std::scoped_lock lock(mutex_);
@@ -85,6 +109,7 @@ class PairTester final : public scan::Tester {
   mutable std::optional<Screen> screen_;
   mutable std::mutex mutex_;
   mutable std::vector<std::unique_ptr<Refit>> idle_;
+  mutable std::map<Pair, Fitted> fitted_;
 };
 
 }  // namespace

@@ -14,7 +14,7 @@ constexpr double kLogitStep = 0.5, kFarthestLogit = 30, kLongestStep = 3;
 constexpr double kEnough = 0.03;  // Newton's step, as a χ².
 // The refit lowers a ratio by Skovgaard's correction. This share of it is safe to count on.
 constexpr double kSureCorrection = 0.7;
-constexpr std::size_t kCodes = kLevels + 1, kCells = kLevels * kLevels;
+constexpr std::size_t kCells = kLevels * kLevels;
 
 using ByCell = std::array<double, kCells>;
 
@@ -111,33 +111,25 @@ double ratio(const Cells& cells, std::span<const ByCell> terms, std::size_t n_nu
 }  // namespace
 
 CellFit::CellFit(const Target& target) {
-  std::map<double, std::vector<Row>> members;
+  std::map<double, RowValues> members;
   for (std::size_t i = 0; target.is_binary && i < target.n_rows(); ++i) {
     const double logit = std::clamp(target.fit.values[i], -kFarthestLogit, kFarthestLogit);
     const double centre = kLogitStep * std::round(logit / kLogitStep);
-    members[centre].push_back(
-        {{1, static_cast<float>(target.values[i]), static_cast<float>(logit - centre), 0},
-         target.rows[i]});
+    members[centre].add(target.rows[i], {1, target.values[i], logit - centre, 0});
   }
   for (auto& [centre, rows] : members) bands_.push_back({std::exp(centre), std::move(rows)});
 }
 
 std::array<double, 2> CellFit::ratios(const Factor& first, const Factor& second) const {
   const Column &left = first.classes(), &right = second.classes();
-  const auto* a = static_cast<const std::uint8_t*>(left.codes);
-  const auto* b = static_cast<const std::uint8_t*>(right.codes);
   thread_local Cells cells;
   cells.cases = {};
   for (auto& cell : cells.sizes_and_odds) cell.clear();
   for (const Band& band : bands_) {
-    std::array<double, 4> sums[kCodes * kCodes] = {};
-    for (const Row& row : band.rows) {
-      auto& sum = sums[a[row.index] * kCodes + b[row.index]];
-      for (std::size_t k = 0; k < 4; ++k) sum[k] += row.values[k];
-    }
+    const FourByCodes sums = band.rows.sum(first, second);
     for (std::size_t i = 0; i < left.n_levels; ++i) {
       for (std::size_t j = 0; j < right.n_levels; ++j) {
-        const auto [size, cases, offsets, _] = sums[i * kCodes + j];
+        const auto [size, cases, offsets, _] = sums[i][j].at;
         if (size == 0) continue;
         const double x = offsets / size, factor = 1 + x * (1 + x * (0.5 + x / 6));
         cells.sizes_and_odds[i * kLevels + j].push_back({size, band.odds * factor});

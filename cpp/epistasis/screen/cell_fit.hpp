@@ -3,7 +3,7 @@
 // Rows of one cell with nearly the same logit are merged, so a fit takes a tenth of a refit's time.
 // Unlike the cells' sums, it sees how far a rare cell's own rows can go.
 #pragma once
-#include "epistasis/screen/planes.hpp"
+#include "epistasis/screen/row_sums.hpp"
 
 namespace condep::epistasis {
 
@@ -15,13 +15,9 @@ class CellFit {
   [[nodiscard]] std::array<double, 2> ratios(const Factor& first, const Factor& second) const;
 
  private:
-  struct Row {
-    std::array<float, 4> values;  // 1, the target, and the logit less the band's.
-    std::uint32_t index;
-  };
   struct Band {
     double odds;
-    std::vector<Row> rows;
+    RowValues rows;  // 1, the target, and the logit less the band's.
   };
 
   std::vector<Band> bands_;

@@ -30,48 +30,56 @@ constexpr auto kLaneBits = [] {
 
 CONDEP_INLINE float greater(float a, float b) { return a > b ? a : b; }
 
-// Weighted least squares on the two main effects of a table.
+using LaneTable = LaneFloats[kLevels][kLevels];
+
+// Weighted least squares on the two main effects of a table in each lane.
 class MainEffects {
  public:
-  CONDEP_INLINE explicit MainEffects(const Table& weights) : w_(weights) {
-    // With the rows eliminated, the columns form a triangle of conductances. Solving it from these
-    // subtracts nothing, which matters where the columns nearly determine each other.
-    float c01 = 1e-12f, c02 = 1e-12f, c12 = 1e-12f;
-    CONDEP_EACH_LEVEL(a) {
-      inverse_[a] = 1 / (w_[a][0] + w_[a][1] + w_[a][2] + 1e-12f);
-      c01 += w_[a][0] * inverse_[a] * w_[a][1], c02 += w_[a][0] * inverse_[a] * w_[a][2];
-      c12 += w_[a][1] * inverse_[a] * w_[a][2];
+  CONDEP_INLINE explicit MainEffects(const LaneTable& w) : w_(w) {
+    CONDEP_EACH_LANE(lane) {
+      // With the rows eliminated, the columns form a triangle of conductances. Solving it from
+      // these subtracts nothing, which matters where the columns nearly determine each other.
+      float c01 = 1e-12f, c02 = 1e-12f, c12 = 1e-12f;
+      CONDEP_EACH_LEVEL(a) {
+        const float w0 = w[a][0][lane], w1 = w[a][1][lane], w2 = w[a][2][lane];
+        const float inverse = inverse_[a][lane] = 1 / (w0 + w1 + w2 + 1e-12f);
+        c01 += w0 * inverse * w1, c02 += w0 * inverse * w2, c12 += w1 * inverse * w2;
+      }
+      const float scale = 1 / (c01 * c02 + c12 * (c01 + c02));
+      first_[lane] = (c02 + c12) * scale, second_[lane] = (c01 + c12) * scale;
+      both_[lane] = c12 * scale;
     }
-    const float scale = 1 / (c01 * c02 + c12 * (c01 + c02));
-    first_ = (c02 + c12) * scale, second_ = (c01 + c12) * scale, both_ = c12 * scale;
   }
 
-  // Leaves the residuals of the cells' means, and returns their weighted sum of squares.
-  CONDEP_INLINE float remove(Table& means) const {
-    float left[kLevels] = {}, squares = 0;
-    CONDEP_EACH_LEVEL(a) {
-      const float mean = row_mean(a, means[a]);
-      CONDEP_EACH_LEVEL(b) left[b] += w_[a][b] * (means[a][b] -= mean);
-    }
-    const float effects[] = {0, first_ * left[1] + both_ * left[2],
-                             both_ * left[1] + second_ * left[2]};
-    CONDEP_EACH_LEVEL(a) {
-      const float mean = row_mean(a, effects);
-      CONDEP_EACH_LEVEL(b) {
-        means[a][b] -= effects[b] - mean;
-        squares += w_[a][b] * means[a][b] * means[a][b];
+  // Leaves the residuals of the cells' means, and finds their weighted sum of squares.
+  CONDEP_INLINE void remove(LaneTable& means, LaneFloats& squares) const {
+    CONDEP_EACH_LANE(lane) {
+      const auto row_mean = [&](std::size_t a, float x0, float x1, float x2) CONDEP_KERNEL {
+        return (w_[a][0][lane] * x0 + w_[a][1][lane] * x1 + w_[a][2][lane] * x2) *
+               inverse_[a][lane];
+      };
+      Table x;
+      float left[kLevels] = {}, sum = 0;
+      CONDEP_EACH_LEVEL(a) {
+        const float mean = row_mean(a, means[a][0][lane], means[a][1][lane], means[a][2][lane]);
+        CONDEP_EACH_LEVEL(b) left[b] += w_[a][b][lane] * (x[a][b] = means[a][b][lane] - mean);
       }
+      const float effects[] = {0, first_[lane] * left[1] + both_[lane] * left[2],
+                               both_[lane] * left[1] + second_[lane] * left[2]};
+      CONDEP_EACH_LEVEL(a) {
+        const float mean = row_mean(a, 0, effects[1], effects[2]);
+        CONDEP_EACH_LEVEL(b) {
+          const float residual = means[a][b][lane] = x[a][b] - (effects[b] - mean);
+          sum += w_[a][b][lane] * residual * residual;
+        }
+      }
+      squares[lane] = sum;
     }
-    return squares;
   }
 
  private:
-  CONDEP_INLINE float row_mean(std::size_t a, const float (&x)[kLevels]) const {
-    return (w_[a][0] * x[0] + w_[a][1] * x[1] + w_[a][2] * x[2]) * inverse_[a];
-  }
-
-  const Table& w_;
-  float inverse_[kLevels], first_, second_, both_;
+  const LaneTable& w_;
+  LaneFloats inverse_[kLevels], first_, second_, both_;
 };
 
 // `product` and `omnibus` are the roots of the two χ². The omnibus one is put on the scale of 1 df,
@@ -97,12 +105,19 @@ Screen::Screen(const Target& target, std::vector<const Factor*> factors, unsigne
   double weight = 0, squares = 0;
   for (std::size_t i = 0; i < target.n_rows(); ++i)
     weight += target.fit.weights[i], squares += target.scores[i] * target.scores[i];
+  for (std::size_t i = 0; i < target.n_rows(); ++i) {
+    const double score = target.scores[i];
+    rows_.add(target.rows[i], {target.fit.weights[i], score, score * score, 0});
+  }
   total_weight_ = static_cast<float>(weight), variance_ = static_cast<float>(squares / n);
   // Groups take their share of a contrast, and more of it if their members are related.
   const double kept = std::max(1 - static_cast<double>(target.groups.size) / n, 0.05);
   gains_ = {static_cast<float>(1 / (target.dispersions.product * kept)),
             static_cast<float>(1 / (target.dispersions.omnibus * kept))};
 
+  is_inflated_ = std::ranges::any_of(factors_, [](const Factor* factor) {
+    return factor->product_inflation.factor > 1 || factor->omnibus_inflation.factor > 1;
+  });
   const bool with_leanings = std::ranges::any_of(factors_, [](const Factor* factor) {
     return std::ranges::any_of(factor->predictions, &Factor::Prediction::explained);
   });
@@ -170,68 +185,79 @@ void Screen::bound(std::size_t place, std::size_t block, LaneSums& sums, Source 
     });
   }
   remove_predictions(place, block, sums);
+  // Short loops let the processor overlap their long chains of divisions.
   vectorised([&]() CONDEP_KERNEL {
     const float variance = variance_, is_measured = !is_binary;
     const auto gains = gains_;
     const float is_imputed = source == Source::imputed;
+    LaneFloats masses, fitted, linkages, imputed, omnibus, along, slopes;
     CONDEP_EACH_LANE(lane) {
-      Table w, inverses, means, product;
-      float mass = 1e-12f, fitted = 0, linkage = 0, df = 1, filled[2][kLevels] = {};
+      Table w, inverses;
+      float mass = 1e-12f, squares = 0, linkage = 0, df = 1, filled[2][kLevels] = {};
       CONDEP_EACH_LEVEL(a) CONDEP_EACH_LEVEL(b) {
         mass += w[a][b] = sums.weight[a][b][lane];
         inverses[a][b] = (w[a][b] > 0 ? 1.0f : 0.0f) / (w[a][b] + 1e-12f);
-        means[a][b] = sums.score[a][b][lane] * inverses[a][b];
-        fitted += means[a][b] * sums.score[a][b][lane];
-        product[a][b] = own.functions[0][a] * others.functions[0][b][lane];
-        linkage += w[a][b] * product[a][b];
+        const float mean = shifts[1][a][b][lane] = sums.score[a][b][lane] * inverses[a][b];
+        squares += mean * sums.score[a][b][lane];
+        shifts[0][a][b][lane] = own.functions[0][a] * others.functions[0][b][lane];
+        linkage += w[a][b] * shifts[0][a][b][lane];
         df += w[a][b] > 0 ? 1.0f : 0.0f, filled[0][a] += w[a][b], filled[1][b] += w[a][b];
       }
       CONDEP_EACH_LEVEL(a)
       df -= (filled[0][a] > 0 ? 1.0f : 0.0f) + (filled[1][a] > 0 ? 1.0f : 0.0f);
-      const MainEffects main_effects(w);
-      const float omnibus = main_effects.remove(means),
-                  norm = main_effects.remove(product) + 1e-12f;
-      float score = 0;
-      CONDEP_EACH_LEVEL(a) CONDEP_EACH_LEVEL(b) score += w[a][b] * product[a][b] * means[a][b];
-
-      const float x = own.variance, y = others.variance[lane];
-      const float left = variance * lesser(lesser(x, y), x * y) - (fitted - omnibus) / mass;
-      const float noise = is_measured * greater(left, 1e-4f * variance) + (1 - is_measured);
-      noises[lane] = noise;
-      const float unit = 1 / std::sqrt(noise), slope = score / norm;
-      const float scale = 1 / ((1 - own.explained) * (1 - others.explained[lane]) * noise);
-      const float growth = is_measured / (2 * mass * noise);
-      roots[0][lane] = std::sqrt(score * slope * scale * gains[0] * (1 + score * slope * growth));
-      roots[1][lane] = std::sqrt(omnibus * scale * gains[1] * (1 + omnibus * growth));
-      CONDEP_EACH_LEVEL(a) CONDEP_EACH_LEVEL(b) {
-        shifts[0][a][b][lane] = product[a][b] * slope * unit;
-        shifts[1][a][b][lane] = means[a][b] * unit;
-      }
-      linkage /= mass;
       // Imputed rows blur a contrast by their share of the cell that takes them.
       float blur[2] = {};
       CONDEP_EACH_LEVEL(a) {
         blur[0] = greater(blur[0], (w[a][1] + w[a][2]) * inverses[a][0]);
         blur[1] = greater(blur[1], (w[1][a] + w[2][a]) * inverses[0][a]);
       }
-      const float imputed = is_imputed * (others.missing[lane] * blur[0] + own.missing * blur[1]);
+      imputed[lane] = is_imputed * (others.missing[lane] * blur[0] + own.missing * blur[1]);
+      masses[lane] = mass, fitted[lane] = squares, linkages[lane] = linkage / mass;
+      dfs[lane] = greater(df, 1);
+    }
+    const MainEffects main_effects(sums.weight);
+    LaneFloats norms;
+    main_effects.remove(shifts[1], omnibus), main_effects.remove(shifts[0], norms);
+    CONDEP_EACH_LANE(lane) {
+      float score = 0;
+      CONDEP_EACH_LEVEL(a) CONDEP_EACH_LEVEL(b) {
+        score += sums.weight[a][b][lane] * shifts[0][a][b][lane] * shifts[1][a][b][lane];
+      }
+      slopes[lane] = score / (norms[lane] + 1e-12f), along[lane] = score * slopes[lane];
+      const float x = own.variance, y = others.variance[lane];
+      const float left =
+          variance * lesser(lesser(x, y), x * y) - (fitted[lane] - omnibus[lane]) / masses[lane];
+      noises[lane] = is_measured * greater(left, 1e-4f * variance) + (1 - is_measured);
+    }
+    CONDEP_EACH_LANE(lane) {
+      const float noise = noises[lane], product = along[lane], all = omnibus[lane];
+      const float scale = 1 / ((1 - own.explained) * (1 - others.explained[lane]) * noise);
+      const float growth = is_measured / (2 * masses[lane] * noise);
+      roots[0][lane] = std::sqrt(product * scale * gains[0] * (1 + product * growth));
+      roots[1][lane] = std::sqrt(all * scale * gains[1] * (1 + all * growth));
+      const float linkage = linkages[lane], blur = imputed[lane];
       const float linked = linkage * linkage * (own.linked_doubt + others.linked_doubt[lane]);
-      const float doubt = kLeastDoubt +
-                          (loss + imputed) * greater(is_measured * variance / noise, 1) +
+      const float doubt = kLeastDoubt + (loss + blur) * greater(is_measured * variance / noise, 1) +
                           own.doubt + others.doubt[lane] + linked;
       // The last two terms are large only where the approximations fail altogether.
-      margins[lane] = kStandardErrors * std::sqrt(doubt) + 30 * imputed * imputed +
-                      300 * linked * linkage * linkage;
-      dfs[lane] = greater(df, 1);
-      scores[lane] = combined(roots[0][lane], roots[1][lane], dfs[lane], margins[lane]);
+      margins[lane] =
+          kStandardErrors * std::sqrt(doubt) + 30 * blur * blur + 300 * linked * linkage * linkage;
+    }
+    CONDEP_EACH_LANE(lane) {
+      const float unit = 1 / std::sqrt(noises[lane]);
+      CONDEP_EACH_LEVEL(a) CONDEP_EACH_LEVEL(b) {
+        shifts[0][a][b][lane] = shifts[0][a][b][lane] * slopes[lane] * unit;
+        shifts[1][a][b][lane] *= unit;
+      }
     }
   });
 
+  LaneFloats raised[2] = {roots[0], roots[1]};
   if (is_binary) {
     // A likelihood ratio passes the score where a cell runs out of cases or of controls.
     vectorised([&]() CONDEP_KERNEL {
-      CONDEP_EACH_LANE(lane) {
-        const auto raised = [&](std::size_t test) CONDEP_KERNEL {
+      for (std::size_t test = 0; test < 2; ++test) {
+        CONDEP_EACH_LANE(lane) {
           float plain = 1e-30f, more = 0;
           CONDEP_EACH_LEVEL(a) CONDEP_EACH_LEVEL(b) {
             const float shift = shifts[test][a][b][lane],
@@ -241,9 +267,8 @@ void Screen::bound(std::size_t place, std::size_t block, LaneSums& sums, Source 
             more += square *
                     lesser(greater(shift * (2 * chance - 1), 0) + 2 * used * used * used, 3.0f);
           }
-          return roots[test][lane] * std::sqrt(1 + more / (3 * plain));
-        };
-        scores[lane] = combined(raised(0), raised(1), dfs[lane], margins[lane]);
+          raised[test][lane] *= std::sqrt(1 + more / (3 * plain));
+        }
       }
     });
   }
@@ -253,6 +278,7 @@ void Screen::bound(std::size_t place, std::size_t block, LaneSums& sums, Source 
     const float plain_from = discount_from, predicted_from = lesser(plain_from, kPredictedFrom);
     std::uint32_t bits = 0;
     CONDEP_EACH_LANE(lane) {
+      scores[lane] = combined(raised[0][lane], raised[1][lane], dfs[lane], margins[lane]);
       const float from =
           own.n_predicted + others.n_predicted[lane] > 0 ? predicted_from : plain_from;
       bits |= kLaneBits[lane] & (scores[lane] <= from * from ? 0 : UINT32_MAX);
@@ -292,9 +318,12 @@ void Screen::bound(std::size_t place, std::size_t block, LaneSums& sums, Source 
       for (std::size_t side = 0; side < 2 && is_predicted; ++side) CONDEP_EACH_LEVEL(a)
       doubt += n_predicted[1 - side] * parts[side][a] /
                (plain * (weights[side][a] * rows_per_weight + 1));
-      const float wider = std::hypot(margins[lane], kStandardErrors * std::sqrt(doubt));
-      root += std::min(wider - margins[lane], kMostForPredictions);
+      if (is_predicted) {
+        const float wider = std::hypot(margins[lane], kStandardErrors * std::sqrt(doubt));
+        root += std::min(wider - margins[lane], kMostForPredictions);
+      }
 
+      if (!is_inflated_) continue;
       const auto inflation = test ? &Factor::omnibus_inflation : &Factor::product_inflation;
       const double most = std::pow(root + margins[lane], 2);
       if (const Factor* partner = partners_[block][lane])
@@ -320,27 +349,18 @@ void Screen::score(std::size_t place, std::size_t block, Planes::Cursor& cursor,
 }
 
 float Screen::score_closely(std::size_t place, std::size_t partner, double least) const {
-  const Column &first = factors_[place]->classes(), &second = factors_[partner]->classes();
-  const auto* a = static_cast<const std::uint8_t*>(first.codes);
-  const auto* b = static_cast<const std::uint8_t*>(second.codes);
-  std::array<double, 3> cells[2][kLevels + 1][kLevels + 1] = {};
-  for (std::size_t i = 0; i < target_.n_rows(); ++i) {
-    auto& cell = cells[i % 2][a[target_.rows[i]]][b[target_.rows[i]]];
-    cell[0] += target_.fit.weights[i], cell[1] += target_.scores[i];
-    cell[2] += target_.scores[i] * target_.scores[i];
-  }
+  const FourByCodes cells = rows_.sum(*factors_[place], *factors_[partner]);
   LaneSums sums{};
   Table within{};
   const std::size_t lane = layout_.lane(partner);
   const auto &rows = factors_[place]->levels, &columns = factors_[partner]->levels;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     for (std::size_t j = 0; j < columns.size(); ++j) {
-      const auto even = cells[0][rows[i]][columns[j]], odd = cells[1][rows[i]][columns[j]];
-      const double weight = even[0] + odd[0], score = even[1] + odd[1];
+      const auto [weight, score, squares, _] = cells[rows[i]][columns[j]].at;
       sums.weight[i][j][lane] = static_cast<float>(weight),
       sums.score[i][j][lane] = static_cast<float>(score);
       if (weight > 0)
-        within[i][j] = static_cast<float>(std::max(even[2] + odd[2] - score * score / weight, 0.0));
+        within[i][j] = static_cast<float>(std::max(squares - score * score / weight, 0.0));
     }
   }
   LaneFloats scores;

@@ -54,11 +54,13 @@ class Screen {
   Discount discount_;
   CellFit cell_fit_;
   Planes planes_;
+  RowValues rows_;  // The weight, the score and its square.
   std::vector<Profile<float>> profiles_;
   std::vector<Profile<LaneFloats>> blocks_;
   std::vector<std::array<const Factor*, kLanes>> partners_;
   mutable std::atomic<float> needed_ = 0;
   float total_weight_ = 0, variance_ = 1;
+  bool is_inflated_ = false;      // Whether any column is.
   std::array<float, 2> gains_{};  // Of the two tests.
 };
 
