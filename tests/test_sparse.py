@@ -240,3 +240,9 @@ def test_the_command_line(tmp_path):
     expected = condep.independence_test(DENSE, CODES[:2], given=["sex", "risk"])
     assert found["pvalue"] == pytest.approx(expected.pvalue)
     assert "omit --on" in refusal("scan", events, "--long", "id", "code", "--on", "id")
+
+
+def test_padded_codes_and_identifiers_are_merged():
+    events = {"id": ["a", "a ", "b", 1, "1"], "icd": ["I10", "E11", "I10 ", "E11", "I10"]}
+    data = condep.Dataset.from_long(events, id="id", code="icd")
+    assert "3 rows and 3 columns: E11, I10, id" in repr(data)

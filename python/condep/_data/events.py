@@ -22,7 +22,7 @@ def flags_of(events: Source, id: Hashable, code: Hashable, samples: Any) -> Sour
         raise ValueError(f"Column {id!r} cannot hold both the identifiers and the codes.")
     people, known = _identifiers(events, id, "events")
     events.require(code)
-    codes, names = factorize(events.as_written(code), code)
+    codes, names = _unpadded(*factorize(events.as_written(code), code))
     if samples is None:
         samples = ColumnsSource([(id, known)])
         notes = [
@@ -52,6 +52,17 @@ def flags_of(events: Source, id: Hashable, code: Hashable, samples: Any) -> Sour
     return source
 
 
+def _unpadded(positions: NDArray[Any], distinct: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Merge values that are spelled alike but for spaces, as databases pad text of fixed width."""
+    if distinct.dtype.kind not in "OUT":
+        return positions, distinct
+    texts = np.array([spelling(value).strip() for value in distinct.tolist()], object)
+    places, merged = pd.factorize(texts)
+    if len(merged) == len(distinct):
+        return positions, distinct
+    return np.append(places, -1)[positions], merged
+
+
 def _as_table(samples: Any, id: Hashable) -> Source:
     is_list = isinstance(samples, list | tuple | range) or len(getattr(samples, "shape", ())) == 1
     return as_source({id: samples} if is_list else samples).snapshot()
@@ -62,7 +73,7 @@ def _identifiers(table: Source, id: Hashable, role: str) -> tuple[NDArray[Any], 
     if id not in table.positions:
         found = format_names(map(repr, table.positions), 20)
         raise ValueError(f"There is no column {id!r} in {role}. Its columns are: {found}.")
-    positions, distinct = factorize(table.as_written(id), id)
+    positions, distinct = _unpadded(*factorize(table.as_written(id), id))
     if n_missing := np.count_nonzero(positions < 0):
         raise ValueError(f"Column {id!r} of {role} is missing in {n_missing:,} rows.")
     if not len(positions):
