@@ -1,4 +1,4 @@
-// The rule that docs/methods.md describes.
+// The rule that docs/algorithms.md describes.
 #include <algorithm>
 
 #include "independence/asymptotic.hpp"

@@ -1,4 +1,4 @@
-// The rules that docs/interactions.md describes.
+// The rules that docs/algorithms.md describes.
 #include "interaction/methods.hpp"
 
 #include "interaction/bootstrap/bootstrap.hpp"
