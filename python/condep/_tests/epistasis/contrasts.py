@@ -21,13 +21,7 @@ from condep._tests.epistasis.job import RegressionJob
 from condep._tests.epistasis.null_model import NullModel
 from condep._tests.epistasis.result import RegressionResult, versus
 from condep._tests.epistasis.test import RegressionTest, tested_pair
-
-
-def _sidak(logs: NDArray[np.float64], n_tests: int) -> NDArray[np.float64]:
-    """It holds for two-sided tests of normal scores, however they correlate."""
-    with np.errstate(divide="ignore"):
-        exact = np.log(-np.expm1(n_tests * np.log1p(-np.exp(logs))))
-    return np.where(logs < -30, logs + np.log(n_tests), exact)
+from condep._tests.regression.tails import sidak
 
 
 def _best(found: Sequence[Rows]) -> Rows:
@@ -37,7 +31,8 @@ def _best(found: Sequence[Rows]) -> Rows:
     order = np.lexsort((rows["df"] == 0, rows["log_pvalue"], rows["id"]))
     chosen = order[np.unique(rows["id"][order], return_index=True)[1]]
     rows = {name: column[chosen] for name, column in rows.items()}
-    return rows | {name: _sidak(rows[name], len(found)) for name in {"key", "log_pvalue"} & {*rows}}
+    # Šidák's correction holds for two-sided tests of normal scores, however they correlate.
+    return rows | {name: sidak(rows[name], len(found)) for name in {"key", "log_pvalue"} & {*rows}}
 
 
 def _measures(question: Question[Variable], members: NDArray[Any]) -> Rows:
